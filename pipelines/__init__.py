@@ -1,0 +1,1 @@
+"""The jobs that write to a lake: ingest, grading, alerts and campaigns."""

@@ -1,0 +1,74 @@
+"""Where parallel work runs."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+import loky
+
+from warehouse.errors import VerdictlakeError
+
+Cluster = Any
+"""A Dask scheduler's address, a Dask client, or None for this machine."""
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Tasks must be safe to run twice, and take and return only what can be pickled."""
+
+    executor: Executor
+    count: int
+
+
+@contextmanager
+def start_workers(count: int | None = None, cluster: Cluster = None) -> Iterator[Workers]:
+    """Use a Dask cluster's workers, or else start processes here, one per core by default."""
+    with _local_workers(count) if cluster is None else _cluster_workers(cluster) as workers:
+        yield workers
+
+
+@contextmanager
+def _cluster_workers(cluster: Cluster) -> Iterator[Workers]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise VerdictlakeError("A cluster needs Dask: `pip install '.[cluster]'` in the checkout.") from None
+    try:
+        connection = (
+            Client(cluster, set_as_default=False) if isinstance(cluster, str) else nullcontext(cluster)
+        )
+    except OSError as error:
+        raise VerdictlakeError(f"No Dask scheduler answers at {cluster}: {error}") from error
+    with connection as client:
+        if not (count := len(client.nthreads())):
+            raise VerdictlakeError(f"The Dask cluster at {client.scheduler.address} has no workers.")
+        yield Workers(client.get_executor(pure=False), count)
+
+
+@contextmanager
+def _local_workers(count: int | None) -> Iterator[Workers]:
+    count = count or loky.cpu_count()
+    # Unlike multiprocessing, loky neither forks nor imports the caller's script again.
+    executor = loky.ProcessPoolExecutor(count, initializer=_follow_parent, initargs=(os.getpid(),))
+    try:
+        yield Workers(executor, count)
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+def _follow_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and stop when it dies: an orphan must not go on spending."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

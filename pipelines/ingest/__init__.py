@@ -1,0 +1,1 @@
+"""From log files and frames to runs."""

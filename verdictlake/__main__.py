@@ -1,0 +1,4 @@
+from verdictlake.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,7 @@
+"""Alerts, and who hears of them."""
+
+from verdictlake.api import LakePart
+
+
+class Alerting(LakePart):
+    pass

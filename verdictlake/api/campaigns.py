@@ -1,0 +1,7 @@
+"""Tests of a model or agent before rollout."""
+
+from verdictlake.api import LakePart
+
+
+class Campaigns(LakePart):
+    pass

@@ -1,0 +1,7 @@
+"""Single runs, and lists of them."""
+
+from verdictlake.api import LakePart
+
+
+class Evals(LakePart):
+    pass

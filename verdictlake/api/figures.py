@@ -1,0 +1,7 @@
+"""Where quality stands."""
+
+from verdictlake.api import LakePart
+
+
+class Figures(LakePart):
+    pass

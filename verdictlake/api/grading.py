@@ -1,0 +1,7 @@
+"""Judges, rules and grading jobs."""
+
+from verdictlake.api import LakePart
+
+
+class Grading(LakePart):
+    pass

@@ -1,0 +1,1 @@
+"""Altair charts, the same in the pages and in a notebook."""

@@ -1,0 +1,51 @@
+"""The `verdictlake` command. Each module in `commands/` defines a Typer `app`, and is found by itself."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from verdictlake.cli import options
+from warehouse.discovery import modules_in
+from warehouse.errors import VerdictlakeError
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"verdictlake {version('verdictlake')}")
+        raise typer.Exit
+
+
+def build() -> typer.Typer:
+    app = typer.Typer(
+        no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
+
+    @app.callback()
+    def verdictlake(
+        lake: options.LakePath = None,
+        version: Annotated[
+            bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+        ] = False,
+    ) -> None:
+        """Grade a sample of your AI agents' runs, and see where quality stands.
+
+        Exit 0: done. 1: something was rejected, failed or missed a gate. 2: bad usage or config.
+        """
+        options.set_default_lake(lake)
+
+    for module in modules_in(f"{__name__}.commands"):
+        app.add_typer(module.app)
+    return app
+
+
+def main() -> None:
+    try:
+        build()(prog_name="verdictlake")
+    except VerdictlakeError as error:
+        from verdictlake.cli.output import say
+
+        say(str(error))
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""Storage and SQL: tables, atomic commits, views and every metric."""

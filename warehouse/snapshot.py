@@ -1,0 +1,108 @@
+"""The whole lake as it stood at one commit."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from glob import escape as escape_glob
+from threading import RLock
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from warehouse.commits import Commit
+from warehouse.delta import DeltaLogs
+from warehouse.engine import literal, read_sql, view_names, without_comments
+from warehouse.location import Location
+from warehouse.tables import Table, all_tables
+
+_RELATION = re.compile(r"\b(?:from|join)\s+(\w+)", re.IGNORECASE)
+_PARAMETER = re.compile(r"\$([a-z_]\w*)")
+_STORED = "stored_"
+
+
+class Snapshot:
+    """Runs queries that all see the same data. A table is opened when a query first names it.
+
+    A query's values are bound as `$name`. An Arrow table is given by name too, and read as `from name`.
+    """
+
+    def __init__(
+        self, location: Location, logs: DeltaLogs, commit: Commit, connection: duckdb.DuckDBPyConnection
+    ) -> None:
+        self.location = location
+        self.commit = commit
+        self.connection = connection
+        self.tables_read: set[str] = set()
+        self._logs = logs
+        self._defined: set[str] = set()
+        self._lock = RLock()
+
+    def query(self, name: str, /, **values: Any) -> pa.Table:
+        """Run `warehouse/sql/<name>.sql`."""
+        return self.sql(read_sql(name), **values)
+
+    def rows(self, name: str, /, **values: Any) -> list[dict[str, Any]]:
+        rows: list[dict[str, Any]] = self.query(name, **values).to_pylist()
+        return rows
+
+    def sql(self, text: str, /, **values: Any) -> pa.Table:
+        """Run SQL that the product composed. Users' SQL goes through `warehouse.user_sql`."""
+        with self.relation(text, **values) as relation:
+            return relation.to_arrow_table()
+
+    @contextmanager
+    def relation(self, text: str, /, **values: Any) -> Iterator[duckdb.DuckDBPyRelation]:
+        """Hold a query open, to stream its rows. No other query may run on this snapshot meanwhile."""
+        code = without_comments(text)
+        frames = {name: value for name, value in values.items() if isinstance(value, pa.Table)}
+        with self._lock:
+            for name in _RELATION.findall(code):
+                self.define(name)
+            for name, frame in frames.items():
+                self.connection.register(name, frame)
+            try:
+                parameters = {name: values[name] for name in _PARAMETER.findall(code)}
+                yield self.connection.sql(text, params=parameters or None)
+            finally:
+                for name in frames:
+                    self.connection.unregister(name)
+
+    def files(self, table: Table) -> dict[str, int]:
+        """Give the name and size of each of the table's files."""
+        self.tables_read.add(table.name)
+        return self._logs.files(table.name, self.commit.tables.get(table.name))
+
+    def scan(self, table: Table, names: list[str]) -> str:
+        """Give the SQL that reads some of a table's files."""
+        paths = ", ".join(literal(escape_glob(f"{self.location.uri}/{table.name}/{name}")) for name in names)
+        return f"read_parquet([{paths}], hive_partitioning = false)"
+
+    def define(self, name: str) -> None:
+        """Create the view of this name, and those that it reads. Any other name is left alone."""
+        if name in self._defined:
+            return
+        if name in view_names():
+            body = read_sql(f"views/{name}")
+            for needed in set(_RELATION.findall(without_comments(body))) - {name}:
+                self.define(needed)
+        elif name.startswith(_STORED) and (table := all_tables().get(name.removeprefix(_STORED))):
+            body = self._all_rows(table)
+        else:
+            return
+        self.connection.execute(f"create temp view {name} as {body}")
+        self._defined.add(name)
+
+    def _all_rows(self, table: Table) -> str:
+        if names := list(self.files(table)):
+            return f"from {self.scan(table, names)}"
+        nulls = ", ".join(f'null::{_sql_type(field.type)} as "{field.name}"' for field in table.schema)
+        return f"select {nulls} where false"
+
+
+def _sql_type(kind: pa.DataType) -> str:
+    if pa.types.is_list(kind):
+        return f"{_sql_type(kind.value_type)}[]"
+    if pa.types.is_struct(kind):
+        return "struct(" + ", ".join(f'"{field.name}" {_sql_type(field.type)}' for field in kind) + ")"
+    return "timestamptz" if pa.types.is_timestamp(kind) else {"date32[day]": "date"}.get(str(kind), str(kind))

@@ -1,0 +1,5 @@
+"""What was deleted, so that ingesting the same logs does not bring it back."""
+
+from warehouse.tables import TEXT, TIME, Table, columns
+
+DELETED_RUNS = Table("deleted_runs", columns(run_id=TEXT, deleted_at=TIME))

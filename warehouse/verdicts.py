@@ -1,0 +1,43 @@
+"""Stores verdicts, and decides which of a run's verdicts stand."""
+
+import pyarrow as pa
+
+from warehouse.change import Change, new_row_ids
+from warehouse.files import Rows, conform
+from warehouse.tables.verdicts import FIRST_VERDICTS, REPLACED_VERDICTS, VERDICTS
+
+
+def record_verdicts(change: Change, rows: Rows, runs: pa.Table | None = None) -> int:
+    """Add rows of `VERDICTS`, replace those that they supersede, and give the number stored.
+
+    Call it once in a change. Each row gets its id here, and its agent, arm, campaign and start from its
+    run: from `runs`, if the change stores them too, else from the lake. A row of an unknown run is left
+    out, and so is an imported score that the lake has already.
+    """
+    incoming = conform(VERDICTS, rows)
+    if not len(incoming):
+        return 0
+    snapshot = change.snapshot
+    incoming = _with_new_ids(incoming)
+    if runs is None:
+        runs = snapshot.query("verdicts/runs_of", incoming=incoming)
+    placed = snapshot.query("verdicts/place", incoming=incoming, their_runs=runs, now=change.now)
+    earlier = snapshot.query("verdicts/earlier", placed=placed)
+    new = snapshot.query("verdicts/new", placed=placed, earlier=earlier)
+    change.append(VERDICTS, new)
+    change.append(REPLACED_VERDICTS, snapshot.query("verdicts/replaced", fresh=new, earlier=earlier))
+    change.append(FIRST_VERDICTS, snapshot.query("verdicts/firsts", fresh=new))
+    return len(new)
+
+
+def restate_verdicts(change: Change, corrected: pa.Table) -> None:
+    """Swap standing rows of `VERDICTS` for corrected copies, which carry the `row_id` that they replace.
+
+    This is how a verdict follows its run to another start time, or joins a trend once a rule samples it.
+    """
+    change.append(REPLACED_VERDICTS, corrected.select(["row_id"]))
+    change.append(VERDICTS, _with_new_ids(conform(VERDICTS, corrected)))
+
+
+def _with_new_ids(rows: pa.Table) -> pa.Table:
+    return rows.set_column(rows.schema.get_field_index("row_id"), "row_id", new_row_ids(len(rows)))
