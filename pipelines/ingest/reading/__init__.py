@@ -1,0 +1,1 @@
+"""What the log formats share: loose values, times, messages, conversations and span trees."""
