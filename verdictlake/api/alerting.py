@@ -1,7 +1,48 @@
 """Alerts, and who hears of them."""
 
-from verdictlake.api import LakePart
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from verdictlake.api import LakePart, frame
+
+if TYPE_CHECKING:
+    from pipelines.alerts.members import Member
 
 
 class Alerting(LakePart):
-    pass
+    def alerts(self, agent: str | None = None, judge: str | None = None, limit: int = 100) -> pl.DataFrame:
+        """Give the latest rows of the `alerts` view, newest first."""
+        return frame(self.store.snapshot().query("alerts/latest", agent=agent, judge=judge, limit=limit))
+
+    def members(self) -> pl.DataFrame:
+        """Give each member's role and notice choices."""
+        return frame(self.store.snapshot().query("members/all"))
+
+    def member(self, email: str) -> "Member | None":
+        """Find a member by address, in any case."""
+        from pipelines.alerts.members import canonical, read_members
+
+        return read_members(self.store.snapshot()).get(canonical(email)) if self.store.exists() else None
+
+    def set_member(
+        self,
+        email: str,
+        *,
+        role: str | None = None,
+        by_email: bool | None = None,
+        by_bell: bool | None = None,
+    ) -> "Member":
+        """Add a member, or change what is given. A new one is a viewer who gets both mail and the bell."""
+        from pipelines.alerts.members import set_member
+
+        return self.store.write(
+            lambda change: set_member(change, email, role=role, by_email=by_email, by_bell=by_bell)
+        )
+
+    def remove_member(self, email: str) -> None:
+        """Remove a member. The only admin can go only as the last member."""
+        from pipelines.alerts.members import remove_member
+
+        self.store.snapshot()  # A mistyped lake is an error, not a new lake.
+        self.store.write(lambda change: remove_member(change, email))

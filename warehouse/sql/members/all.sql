@@ -1,0 +1,2 @@
+-- One row per member.
+select email, role, by_email, by_bell, added_at from stored_members order by email
