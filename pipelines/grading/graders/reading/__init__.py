@@ -1,0 +1,1 @@
+"""How graders read a run: its expectations, turns, arguments, figures and periods."""

@@ -1,0 +1,31 @@
+"""A run as a conversation."""
+
+from typing import NamedTuple
+
+from pipelines.run import Run, Step, as_text
+
+
+class Turn(NamedTuple):
+    request: str
+    calls: list[Step]
+
+
+def calls_of(run: Run) -> list[Step]:
+    """Give the steps that fetched or did something: tool calls and searches."""
+    return [step for step in run.steps if step.kind in ("tool", "retrieval")]
+
+
+def turns_of(run: Run) -> list[Turn]:
+    turns = [Turn(as_text(run.input), [])]
+    for step in run.steps:
+        if step.kind == "other" and step.name == "user":
+            turns.append(Turn(as_text(step.input), []))
+        elif step.kind in ("tool", "retrieval"):
+            turns[-1].calls.append(step)
+    return turns
+
+
+def told_to(run: Run) -> list[str]:
+    """Give all that the agent was told other than by its tools."""
+    prompts = [step.input for step in run.steps if step.kind == "other" and step.name in ("system", "user")]
+    return [as_text(value) for value in (run.input, *prompts)]
