@@ -1,0 +1,1 @@
+"""Paid calls to models: one place for providers, retries, concurrency, prices and the budget."""

@@ -1,0 +1,53 @@
+"""Hides credential-shaped strings, in what goes to a model and in what comes back as an error."""
+
+import os
+import re
+
+MASK = "[masked]"
+
+_TOKENS = re.compile(
+    r"""\b(?:
+        (?:sk|rk|pk)[-_](?=[\w-]{0,200}[0-9A-Z])[\w-]{16,}
+        | (?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|whsec_|gsk_|xai-|ya29\.)[\w-]{16,}
+        | (?:hf|npm)_[A-Za-z0-9]{30,} | AIza[\w-]{30,} | (?:AKIA|ASIA)[A-Z0-9]{16}
+        | SG\.[\w-]{16,64}\.[\w-]{16,} | eyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]*
+    )""",
+    re.VERBOSE,
+)
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----(?:[^-]|-(?!----))*(?:-----END [A-Z ]+-----)?"
+)
+_URL_PASSWORD = re.compile(r"(://[^\s/:@\"]{0,200}:)[^\s/@\"]{1,200}(?=@)")
+_SCHEME = re.compile(
+    r"((?:[Bb]earer|(?<=: )Basic|(?<=\")Basic) )(?=[\w.~+/-]{0,200}[0-9=A-Z])[\w.~+/=-]{16,}"
+)
+_NAMES = ("password", "passwd", "secret", "token", "key", "authorization")
+_NAME = r"(?:passw(?:or)?d|secret|(?:api|access|secret|private|account)[-_ ]?key|(?:access|auth|api|refresh|session|id)[-_]?token)"
+_NAMED = re.compile(
+    rf"""({_NAME}\\?["']?\s{{0,3}}[:=]\s{{0,3}}\\?["'])[^"'\\\n]{{4,}}"""
+    # Without quotes it may be prose ("Forgot your password: click here"), so ask for more than letters.
+    rf"""|((?:{_NAME}|token)\s{{0,3}}[:=]\s{{0,3}})(?=[^\s"'&,;\\]{{0,200}}[0-9!@#$%_/+])[^\s"'&,;\\{{\[]{{6,}}""",
+    re.IGNORECASE,
+)
+_SECRET_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
+
+
+def mask(text: str) -> str:
+    text = _TOKENS.sub(MASK, _PRIVATE_KEY.sub(MASK, text))
+    text = _SCHEME.sub(rf"\1{MASK}", _URL_PASSWORD.sub(rf"\1{MASK}", text))
+    lowered = text.lower()
+    if any(name in lowered for name in _NAMES):  # Far quicker than the search that it saves.
+        text = _NAMED.sub(rf"\1\2{MASK}", text)
+    return text
+
+
+def has_credential(text: str) -> bool:
+    return mask(text) != text
+
+
+def mask_own_keys(text: str) -> str:
+    """Also hide this process's keys, whatever their shape: a server may echo one in an error."""
+    for name, value in os.environ.items():
+        if len(value) >= 6 and _SECRET_VARIABLE.search(name):
+            text = text.replace(value, MASK)
+    return mask(text)
