@@ -1,4 +1,4 @@
-"""Built-in graders. Each module here defines one, and is found by itself. Its name is also its rubric."""
+"""Built-in graders. Each is found by itself in a module here. Its name is also its rubric."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

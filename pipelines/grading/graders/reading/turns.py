@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from pipelines.grading.findings import NotApplicable
 from pipelines.run import Run, Step, as_text
 
 
@@ -29,3 +30,7 @@ def told_to(run: Run) -> list[str]:
     """Give all that the agent was told other than by its tools."""
     prompts = [step.input for step in run.steps if step.kind == "other" and step.name in ("system", "user")]
     return [as_text(value) for value in (run.input, *prompts)]
+
+
+def skip_without_answer(run: Run) -> NotApplicable | None:
+    return None if as_text(run.output).strip() else NotApplicable("The run gave no answer.")
