@@ -1,7 +1,11 @@
 -- Definitions that several queries share.
 
--- The mean of verdicts, from cells that each hold `n` scores with sum `total` and the same `weight`.
-create macro weighted_mean(total, n, weight) as sum(total * weight) / nullif(sum(n * weight), 0);
-
 -- The instant at which a day begins in a time zone.
 create macro day_start(day, tz) as timezone(tz, day::timestamp);
+
+-- The row of a window's `calendar` that an instant falls in.
+create macro slot_of(instant, start, slot_seconds) as
+    (epoch_us(instant) - epoch_us(start)) // (slot_seconds::bigint * 1000000);
+
+-- Whether a value passes a filter. A filter that is not set passes everything.
+create macro passes(value, wanted) as wanted is null or value = wanted;

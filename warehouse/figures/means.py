@@ -1,0 +1,32 @@
+"""Every mean, with its weights and its interval, comes from here."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from warehouse.snapshot import Snapshot
+from warehouse.statistics.intervals import with_intervals
+from warehouse.tables import INTEGER, NUMBER, TEXT, columns
+
+_PAIR = columns(
+    agent=TEXT, judge=TEXT, rate=NUMBER, other_judge=TEXT, other_rate=NUMBER,
+    n=INTEGER, total=NUMBER, products=NUMBER,
+)  # fmt: skip
+
+
+def means(
+    snapshot: Snapshot, cells: pa.Table, by: Sequence[str], overlaps: pa.Table | None = None
+) -> pa.Table:
+    """Give a row for each value of `by`, from rows like those of `figures/cells` and `figures/overlaps`."""
+    cells = _with_figure(cells, by)
+    if overlaps is None:
+        pairs = _PAIR.append(cells.schema.field("figure")).empty_table()
+    else:
+        pairs = _with_figure(overlaps, by)
+    weights = snapshot.query("figures/weights", cells=cells)
+    return with_intervals(snapshot.query("figures/means", weights=weights, pairs=pairs))
+
+
+def _with_figure(rows: pa.Table, by: Sequence[str]) -> pa.Table:
+    return rows.append_column("figure", pc.make_struct(*(rows[name] for name in by), field_names=by))

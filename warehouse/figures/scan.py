@@ -1,0 +1,88 @@
+"""One pass over a window's verdicts, and the figures that follow from it."""
+
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from warehouse.figures.means import means
+from warehouse.figures.window import Window
+from warehouse.snapshot import Snapshot
+from warehouse.statistics.intervals import Samples, with_columns
+from warehouse.statistics.moves import real_moves
+
+
+class Scan:
+    """Reads the window and the one before it once, into small cells of sums."""
+
+    def __init__(
+        self, snapshot: Snapshot, window: Window, agent: str | None, rubric: str | None, judge: str | None
+    ) -> None:
+        self.snapshot = snapshot
+        self.window = window
+        self.filters = {"agent": agent, "rubric": rubric, "judge": judge}
+
+    def query(self, name: str, /, **values: Any) -> pa.Table:
+        """Run a query that keeps to the window and the filters."""
+        window = self.window
+        bounds = {"start": window.start, "stop": window.stop, "first_day": window.first_day}
+        return self.snapshot.query(name, **bounds | self.filters | values)
+
+    def query_both_windows(self, name: str, /, **values: Any) -> pa.Table:
+        return self.query(name, **self.window.with_preceding.values() | values)
+
+    @cached_property
+    def cells(self) -> pa.Table:
+        return self.query_both_windows("figures/cells")
+
+    @cached_property
+    def _overlaps(self) -> pa.Table | None:
+        shared = self.query("figures/shared_rubrics", cells=self.cells)
+        return self.query_both_windows("figures/overlaps", shared_rubrics=shared) if len(shared) else None
+
+    def means_of_both_windows(self, *by: str) -> pa.Table:
+        overlaps = None if "judge" in by else self._overlaps
+        return means(self.snapshot, self.cells, ["is_current", *by], overlaps)
+
+    def means(self, *by: str) -> pa.Table:
+        return self.means_of_both_windows(*by).filter(pc.field("is_current"))
+
+    @cached_property
+    def rubrics(self) -> pa.Table:
+        return self.means("rubric")
+
+    @cached_property
+    def tiles(self) -> pa.Table:
+        run_counts = self.query("figures/run_counts")
+        return self.query("figures/tiles", cells=self.cells, rubrics=self.rubrics, run_counts=run_counts)
+
+    @cached_property
+    def daily(self) -> pa.Table:
+        return self.means("day", "rubric").filter(pc.field("n") > 0)
+
+    @cached_property
+    def evaluators(self) -> pa.Table:
+        return self.query("figures/evaluators", cells=self.cells, means=self.means("judge", "rubric"))
+
+    @cached_property
+    def changes(self) -> pa.Table:
+        return self.query("figures/changes", cells=self.cells, rule_edits=self.query("figures/rule_edits"))
+
+    @cached_property
+    def movers(self) -> pa.Table:
+        both = self.means_of_both_windows("agent", "rubric")
+        compared = self.query("figures/compared", means=both, changes=self.changes)
+        is_real = real_moves(Samples.of(compared), Samples.of(compared, "previous_"))
+        return with_columns(compared, is_significant=is_real).sort_by(
+            [
+                ("is_significant", "descending"),
+                *((name, "ascending") for name in ("delta", "agent", "rubric")),
+            ]
+        )
+
+    @cached_property
+    def criteria(self) -> pa.Table:
+        cells = self.query("figures/criterion_cells")
+        by_criterion = means(self.snapshot, cells, ["judge", "rubric", "criterion"])
+        return self.query("figures/criteria", cells=cells, means=by_criterion)
