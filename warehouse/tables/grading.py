@@ -36,7 +36,7 @@ _GRADING = {
     "queued_at": TIME,
 }
 
-# One row per queued or running grading. It is a job's claim, and is gone when the grading ends.
+# One row per queued or running grading. It is a job's claim, and holds while that job is in `jobs`.
 OPEN_GRADINGS = Table("open_gradings", columns(**_GRADING))
 
 # One row per completed or failed grading.
@@ -63,6 +63,21 @@ GRADINGS = Table(
     row_group_rows=4_096,
 )
 
+# One row per rubric that a pair grading scored for both runs. Its verdict says whether it still stands.
+COMPARISONS = Table(
+    "comparisons",
+    columns(
+        grading_id=TEXT,
+        run_id=TEXT,  # The candidate.
+        paired_run_id=TEXT,
+        rubric=TEXT,
+        candidate_score=NUMBER,  # Each is the mean over both orders.
+        production_score=NUMBER,
+        preference=TEXT,  # The candidate's win, tie or loss.
+        is_flipped=FLAG,  # The two orders disagreed, which is a tie.
+    ),
+)
+
 # One row per unfinished `grade --since` or `--regrade`, for each judge and rule that it reaches.
 BACKFILLS = Table(
     "backfills",
@@ -71,7 +86,7 @@ BACKFILLS = Table(
         judge_version=TEXT,
         rule=TEXT,
         revision=INTEGER,
-        since=TIME,
+        since=TIME,  # Null for a regrade of only the runs that have a grading.
         last_sequence=INTEGER,  # Of the runs.
         regrade_through=INTEGER,  # Gradings up to this sequence do not count. Null unless it is a regrade.
     ),

@@ -2,8 +2,6 @@
 
 from warehouse.tables import INTEGER, NUMBER, TEXT, TIME, Table, columns
 
-_SUBJECT = {"run_id": TEXT, "agent": TEXT, "judge": TEXT, "purpose": TEXT, "campaign_id": TEXT}
-
 # One row per call that a provider may bill. It names no run, so deleting runs refunds no budget.
 CALLS = Table(
     "calls",
@@ -24,18 +22,35 @@ CALLS = Table(
     time_column="called_at",
 )
 
-# One row per running job, with the part of the budget that it holds.
-JOBS = Table("jobs", columns(job_id=TEXT, reserved_usd=NUMBER, renewed_at=TIME))
+# One row per running job. What it has not spent of its allowance is the part of the budget that it holds.
+JOBS = Table(
+    "jobs",
+    columns(
+        job_id=TEXT,
+        machine=TEXT,
+        process=TEXT,
+        allowance_usd=NUMBER,
+        started_at=TIME,
+        renewed_at=TIME,
+    ),
+)
 
-# One row per paid answer whose work is not stored yet. Whoever takes that work up uses it.
-KEPT_ANSWERS = Table("kept_answers", columns(key=TEXT, **_SUBJECT, answer=TEXT, kept_at=TIME))
+# One row per paid answer whose work may not be stored yet. Whoever takes that work up uses it.
+KEPT_ANSWERS = Table(
+    "kept_answers",
+    columns(key=TEXT, run_id=TEXT, paired_run_id=TEXT, job_id=TEXT, answer=TEXT, kept_at=TIME),
+)
 
 # One row per request that waits in a provider's batch.
 BATCHED_CALLS = Table(
     "batched_calls",
     columns(
         key=TEXT,
-        **_SUBJECT,
+        run_id=TEXT,
+        paired_run_id=TEXT,
+        agent=TEXT,
+        judge=TEXT,
+        purpose=TEXT,
         submission=TEXT,  # Our own id, stored before the batch is created.
         batch_id=TEXT,
         job_id=TEXT,
