@@ -1,0 +1,140 @@
+"""The daily score of each rubric."""
+
+from typing import TYPE_CHECKING
+
+import altair as alt
+import polars as pl
+
+from verdictlake.charts.palette import NEUTRAL, rubric_colours, rubric_shapes
+from warehouse.figures.window import Window
+
+if TYPE_CHECKING:
+    from verdictlake.api.slice import Slice
+
+POINT = "point"
+"""The selection that a click makes, with the fields `rubric` and `date`."""
+
+_VOLUME_HEIGHT, _GAP = 32, 12
+_TICKS = 8
+_CLEAR_BANDS = 3
+_SCORED = {"filter": "isValid(datum.mean)"}
+_DAY = alt.Tooltip("day:T", title="Day", format="%a %Y-%m-%d")
+
+
+def daily_scores(view: "Slice", height: int = 340) -> alt.LayerChart:
+    """Draw each rubric's daily mean in its 95% band, over the number of verdicts.
+
+    A line breaks at a day with no score. A dashed rule marks a day on which a judge or rule changed.
+    """
+    days = view.daily().sort("rubric", "day")
+    rubrics = days["rubric"].unique(maintain_order=True).to_list()
+    # Consecutive days of a rubric share a `stretch`, and each stretch is a line of its own.
+    stretch = pl.col("day").cast(pl.Int32) - pl.int_range(pl.len()).over("rubric")
+    rows = pl.concat([days.with_columns(stretch=stretch), view.changes_by_day()], how="diagonal")
+    return alt.LayerChart(
+        rows.with_columns(date=pl.col("day").cast(pl.String)),
+        layer=[_volume(view.window), _changes(), _scores(view, rubrics)],
+        encoding=alt.SharedEncoding(x=_days(view.window)),
+        resolve={"scale": {"y": "independent"}},
+        width="container",
+        height=height,
+    )
+
+
+def _days(window: Window) -> alt.X:
+    # Dates with no zone are drawn as they are, whatever the browser's zone.
+    ends = [
+        alt.DateTime(year=day.year, month=day.month, date=day.day)
+        for day in (window.first_day, window.last_day)
+    ]
+    axis = alt.Axis(
+        format="%b %-d" if window.days <= 366 else "%Y-%m-%d",
+        tickCount="day" if window.days <= 2 * _TICKS else _TICKS,
+        grid=False,
+    )
+    return alt.X(
+        field="day", type="temporal", title=None, scale=alt.Scale(domain=ends, padding=18), axis=axis
+    )
+
+
+def _scores(view: "Slice", rubrics: list[str]) -> alt.LayerChart:
+    colours, shapes = rubric_colours(view), rubric_shapes(view)
+    legend = (
+        alt.Legend(orient="top", title=None, columns=7, labelLimit=220, symbolOpacity=1)
+        if len(rubrics) > 1
+        else None
+    )
+    colour = alt.Color(
+        "rubric:N", legend=legend, scale=alt.Scale(domain=rubrics, range=[colours[name] for name in rubrics])
+    )
+    shape = alt.Shape(
+        "rubric:N", legend=legend, scale=alt.Scale(domain=rubrics, range=[shapes[name] for name in rubrics])
+    )
+    scale = alt.Scale(domain=[0, 1], range=[{"expr": f"height - {_VOLUME_HEIGHT + _GAP}"}, 6])
+    axis = alt.Axis(title=None, format=".2f", grid=True, values=[0, 0.25, 0.5, 0.75, 1])
+    mean, low = (alt.Y(f"{name}:Q", scale=scale, axis=axis) for name in ("mean", "low"))
+    # Many bands would hide each other, so the one under the pointer comes forward.
+    pointed = alt.selection_point(
+        "pointed", fields=["rubric"], on="pointerover", clear="pointerout", empty=False
+    )
+    faint = alt.value(0.15 if len(rubrics) <= _CLEAR_BANDS else 0.05)
+    band = {
+        "y": low,
+        "y2": "high:Q",
+        "color": colour,
+        "opacity": alt.when(pointed).then(alt.value(0.25)).otherwise(faint),
+    }
+    lone_days = [
+        {"joinaggregate": [{"op": "count", "as": "days"}], "groupby": ["rubric", "stretch"]},
+        {"filter": "datum.days == 1"},
+    ]
+    tooltip = [
+        alt.Tooltip("rubric:N", title="Rubric"),
+        _DAY,
+        alt.Tooltip("mean:Q", title="Mean", format=".2f"),
+        alt.Tooltip("low:Q", title="95% from", format=".2f"),
+        alt.Tooltip("high:Q", title="95% to", format=".2f"),
+        alt.Tooltip("n:Q", title="Scores", format=","),
+        alt.Tooltip("failed:Q", title="Failed", format=","),
+        alt.Tooltip("not_applicable:Q", title="Not applicable", format=","),
+    ]
+    size = 46 if view.window.days <= 45 else 22
+    # The unseen stroke makes a point easier to hit.
+    dot = alt.MarkDef(
+        "point", filled=True, opacity=1, size=size, cursor="pointer", stroke="transparent", strokeWidth=10
+    )
+    clicked = alt.selection_point(POINT, fields=["rubric", "date"], toggle=False)
+    layers = [
+        alt.Chart(mark="area").encode(**band, detail="stretch:N"),
+        alt.Chart(mark=alt.MarkDef("rule", strokeWidth=8), transform=lone_days).encode(**band),
+        alt.Chart(mark=alt.MarkDef("line", strokeWidth=1.8)).encode(y=mean, color=colour, detail="stretch:N"),
+        alt.Chart(mark=dot)
+        .encode(y=mean, color=colour, shape=shape, tooltip=tooltip)
+        .add_params(clicked, pointed),
+    ]
+    return alt.LayerChart(layer=layers, transform=[_SCORED])
+
+
+def _volume(window: Window) -> alt.Chart:
+    scale = alt.Scale(range=[{"expr": "height"}, {"expr": f"height - {_VOLUME_HEIGHT}"}], nice=False)
+    width = {"expr": f"clamp(0.6 * width / {window.days}, 1, 18)"}
+    totals = {"aggregate": [{"op": "sum", "field": "n", "as": "scores"}], "groupby": ["day"]}
+    bars: alt.Chart = alt.Chart(
+        mark=alt.MarkDef("bar", color=NEUTRAL, opacity=0.4, width=width), transform=[_SCORED, totals]
+    ).encode(
+        y=alt.Y("scores:Q", scale=scale, axis=None),
+        tooltip=[_DAY, alt.Tooltip("scores:Q", title="Scores", format=",")],
+    )
+    return bars
+
+
+def _changes() -> alt.LayerChart:
+    marks = [
+        alt.MarkDef("rule", color=NEUTRAL, strokeDash=[4, 3]),
+        alt.MarkDef("point", color=NEUTRAL, shape="triangle-down", filled=True, size=130, y=-3),
+    ]
+    tooltip = [_DAY, alt.Tooltip("description:N", title="Changed")]
+    return alt.LayerChart(
+        layer=[alt.Chart(mark=mark).encode(tooltip=tooltip) for mark in marks],
+        transform=[{"filter": "isValid(datum.description)"}],
+    )

@@ -1,0 +1,1 @@
+"""The Streamlit workbench. A page is a module here that defines a `Page`."""

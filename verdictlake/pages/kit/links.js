@@ -1,0 +1,19 @@
+// Follows the pages' own links without a reload: Streamlit reruns when the browser's history changes.
+if (!window.verdictlakeLinks) {
+  window.verdictlakeLinks = true;
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest(".vl a[href]");
+    if (!link || link.origin !== location.origin || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    if (link.hash) return reveal(link.hash.slice(1));
+    if (link.pathname !== location.pathname) document.querySelector(".stMain").scrollTo(0, 0);
+    history.pushState({}, "", link.href);
+    dispatchEvent(new PopStateEvent("popstate"));
+  });
+
+  function reveal(id) {
+    const target = document.getElementById(id);
+    for (let fold = target?.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+    target?.scrollIntoView({ block: "center" });
+  }
+}

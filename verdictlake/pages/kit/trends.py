@@ -1,0 +1,66 @@
+"""The parts that pages of figures share."""
+
+import streamlit as st
+from markupsafe import Markup
+
+from verdictlake.api.slice import Slice
+from verdictlake.display import html
+from verdictlake.pages.kit import ui
+from verdictlake.pages.kit.visit import Visit
+
+
+def show_daily(visit: Visit, view: Slice, height: int = 340) -> None:
+    """Draw the daily chart. A click on a point leads to the runs behind it."""
+    from verdictlake.charts.daily import POINT, daily_scores
+
+    drawing = visit.cached("daily", lambda: daily_scores(view, height), repr(view), height)
+    event = st.altair_chart(
+        drawing, width="stretch", on_select="rerun", selection_mode=POINT, alt="Daily mean score per rubric"
+    )
+    for point in event["selection"][POINT]:
+        visit.go("runs", rubric=point["rubric"], day=point["date"], sort="worst")
+
+
+def has_scores(visit: Visit) -> bool:
+    """Say whether the window has a score. If it has none, say why and what to do."""
+    tiles = visit.view.tiles().row(0, named=True)
+    if tiles["verdicts"]:
+        return True
+    if not show_offer(visit):
+        if tiles["failed"]:
+            advice = "Every grading in it failed. The runs say why."
+            ui.empty(
+                "No scores in this window", advice, ("See what failed", visit.link("runs", show="failed"))
+            )
+        else:
+            show_next_step(visit)
+    return False
+
+
+def show_offer(visit: Visit) -> bool:
+    """If all runs lie outside the window, say so and offer the window that holds them."""
+    if offer := visit.cached("offer", visit.view.offer):
+        href = ui.same_page(window=offer.window.length, end=offer.window.last_day, day=None, page=None)
+        label = f"Show {offer.window.first_day} to {offer.window.last_day}"
+        ui.empty("No runs in this window", offer.message, (label, href))
+    return offer is not None
+
+
+def show_next_step(visit: Visit) -> None:
+    runs = ("See the runs", visit.link("runs", show="all"))
+    if not visit.names.agents:
+        ui.empty("No runs yet", "Start with your agent's logs.", ("Upload logs", visit.link("import")))
+    elif not visit.names.judges:
+        advice = "A judge scores runs, and a rule says which. The built-in graders are free and need no key."
+        ui.empty("Nothing is graded yet", advice, ("Set up a judge", visit.link("evaluators")), runs)
+    else:
+        advice = "Widen the window, clear the filters, or grade what is due."
+        wider = (
+            "Show 90 days, unfiltered",
+            visit.link("overview", window="90d", agent=None, rubric=None, judge=None),
+        )
+        ui.empty("No scores here", advice, wider, ("Grade what is due", visit.link("evaluators")), runs)
+
+
+def interval(low: float | None, high: float | None) -> Markup:
+    return html.muted("–" if low is None else f"{low:.2f} to {high:.2f}")
