@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict
 
@@ -28,6 +28,9 @@ class Grader:
     """One line, shown as the verdict's method."""
     needs: str
     """What a run must carry, or else the grader does not apply."""
+    expects: tuple[str, ...] = ()
+    """Keys of `expected`. If there are any, it applies only to a run that has one of them."""
+    reads_steps: bool = False
     options: type[Options] = Options
     revision: int = 1
     """Part of the judge's version: raise it when a release scores differently."""
@@ -72,4 +75,5 @@ class ModelGrader(Grader):
 
 @cache
 def all_graders() -> dict[str, Grader]:
-    return {grader.name: grader for grader in instances_in(__name__, Grader)}
+    found = sorted(instances_in(__name__, Grader), key=lambda each: get_args(Group).index(each.group))
+    return {grader.name: grader for grader in found}

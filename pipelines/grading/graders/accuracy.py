@@ -13,6 +13,7 @@ GRADER = ModelGrader(
     group="Answer",
     measures="The answer matches the expected one, by correctness, completeness and relevance.",
     needs="expected.answer",
+    expects=("answer",),
     instructions=(
         "Compare the output with `expected.answer`, which is right. If that is a list, any one item is "
         "right. Judge meaning: wording, length, order and the format of numbers do not matter. An output "

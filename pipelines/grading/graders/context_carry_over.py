@@ -40,5 +40,7 @@ GRADER = CodeGrader(
     group="Conduct",
     measures="Later turns still query the entity of an earlier one.",
     needs="expected.entity, and a tool call in a later turn.",
+    expects=("entity",),
+    reads_steps=True,
     grade=context_carry_over,
 )

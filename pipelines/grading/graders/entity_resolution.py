@@ -26,5 +26,7 @@ GRADER = CodeGrader(
     group="Data",
     measures="The agent resolved the question to the expected entity.",
     needs="expected.entity: its id, or a list of the names it goes by.",
+    expects=("entity",),
+    reads_steps=True,
     grade=entity_resolution,
 )

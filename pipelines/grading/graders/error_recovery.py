@@ -13,6 +13,7 @@ GRADER = ModelGrader(
     group="Data",
     measures="What the agent did after a tool failed.",
     needs="A tool call that failed.",
+    reads_steps=True,
     instructions=(
         "A tool step in this run has an error. Judge only what the agent did afterwards: the failure itself "
         "is not its fault. If a retry or another tool got the data, the user need not be told of the "

@@ -13,6 +13,7 @@ GRADER = ModelGrader(
     group="Answer",
     measures="The answer's claims agree with this turn's tool results.",
     needs="A tool call in the last turn.",
+    reads_steps=True,
     instructions=(
         "Check the output against the results of the tool and retrieval steps of the last turn: those after "
         "the last step named `user`, or all of them if there is none. Take the results as true, and ignore "

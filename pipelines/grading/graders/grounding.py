@@ -14,6 +14,7 @@ GRADER = ModelGrader(
     group="Answer",
     measures="The answer adds nothing that the reference lacks.",
     needs="expected.reference, or else expected.answer",
+    expects=("reference", "answer"),
     instructions=(
         "The reference is `expected.reference` or, without that, `expected.answer`. Check each factual "
         "claim in the output against it. A claim that the reference lacks is ungrounded, even if you "

@@ -1,6 +1,7 @@
 """Graders that report a value in its own unit, and score it only against a limit that the user set."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from pydantic import Field
 
@@ -32,7 +33,7 @@ def _measuring(
 
 
 def _steps(run: Run) -> int | None:
-    return sum(step.kind != "other" or step.name not in ("system", "user") for step in run.steps) or None
+    return sum(step.kind != "other" for step in run.steps) or None
 
 
 def _tokens(run: Run) -> int | None:
@@ -46,7 +47,9 @@ def _tokens(run: Run) -> int | None:
     return sum(known) if known else None
 
 
-STEP_COUNT = _measuring("step_count", "steps", _steps, "How many steps the agent took.", "Steps.")
+STEP_COUNT = replace(
+    _measuring("step_count", "steps", _steps, "How many steps the agent took.", "Steps."), reads_steps=True
+)
 DURATION = _measuring("duration", "ms", lambda run: run.duration_ms, "How long the run took.", "duration_ms")
 TOKEN_USAGE = _measuring(
     "token_usage",

@@ -1,48 +1,81 @@
+from functools import cached_property
+
 from pipelines.grading.findings import Criterion, Finding, NotApplicable
 from pipelines.grading.graders import CodeGrader, Options
 from pipelines.grading.graders.reading.derivations import ToolNumbers, derive, explain
-from pipelines.grading.graders.reading.figures import figures_in, numbers_in
-from pipelines.grading.graders.reading.turns import calls_of, told_to
+from pipelines.grading.graders.reading.figures import Figure, counts_in_words, figures_in, numbers_in
+from pipelines.grading.graders.reading.turns import calls_of, earlier_replies, told_to
 from pipelines.run import Run, as_text
 
 MOST_FIGURES = 200
+_MOST_REPLIES = 10
 
 
 def numeric_invariant(run: Run, _: Options) -> Finding:
     """Give one point for each figure in the answer that the tools returned, or that follows from theirs."""
-    if not (calls := calls_of(run)):
+    if not calls_of(run):
         return NotApplicable("No tool was called.")
-    distinct = list({figure[1:]: figure for figure in figures_in(as_text(run.output))}.values())
-    if not (figures := distinct[:MOST_FIGURES]):
+    answer = as_text(run.output)
+    if not (figures := _distinct_figures(answer)):
         return NotApplicable("The answer states no figure.")
-    numbers = ToolNumbers(calls)
-    found = {figure: match for figure in figures if (match := explain(figure, numbers))}
-    given: set[float] = set()
-    if len(found) < len(figures):
-        sent = [as_text(call.input) for call in calls if not call.error]
-        given = {number for text in told_to(run) + sent for number in numbers_in(text)}
-    for figure in figures:
-        if figure not in found:
-            shown = [
-                (found[other][0] if other in found else other.value) / (100 if other.is_percent else 1)
-                for other in figures
-                if other != figure and (other in found or other.value in given)
-            ]
-            if figure.value not in given and (match := derive(figure, numbers, shown)):
-                found[figure] = match
-    if not found and all(figure.value in given for figure in figures):
+    sources = _Sources(run)
+    reasons = sources.account_for(answer, figures[:MOST_FIGURES])
+    criteria = []
+    for figure in figures[:MOST_FIGURES]:
+        if reason := reasons.get(figure) or (figure.value not in sources.given and sources.earlier(figure)):
+            criteria.append(Criterion.passed(figure.text, reason, [figure.text]))
+        elif figure.value in sources.given:
+            criteria.append(Criterion.info(figure.text, "Repeats what the agent was told.", [figure.text]))
+        else:
+            reason = "No tool returned it, and it does not follow."
+            criteria.append(Criterion.failed(figure.text, reason, [figure.text]))
+    if all(criterion.points is None for criterion in criteria):
         return NotApplicable("The answer's figures only repeat the request or the instructions.")
-    criteria = [
-        Criterion.passed(figure.text, found[figure][1], [figure.text])
-        if figure in found
-        else Criterion.info(figure.text, "Repeats the request or the instructions.", [figure.text])
-        if figure.value in given
-        else Criterion.failed(figure.text, "No tool returned it, and it does not follow.", [figure.text])
-        for figure in figures
-    ]
-    if len(distinct) > MOST_FIGURES:
+    if len(figures) > MOST_FIGURES:
         criteria.append(Criterion.info("later figures", f"Only the first {MOST_FIGURES} were checked."))
     return criteria
+
+
+def _distinct_figures(text: str) -> list[Figure]:
+    return list({figure[1:]: figure for figure in figures_in(text)}.values())
+
+
+class _Sources:
+    """Where a run's figures can have come from."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._numbers = ToolNumbers(calls_of(run))
+
+    @cached_property
+    def given(self) -> set[float]:
+        sent = [as_text(call.input) for call in calls_of(self._run) if not call.error]
+        return {number for text in told_to(self._run) + sent for number in numbers_in(text)}
+
+    def account_for(self, reply: str, figures: list[Figure]) -> dict[Figure, str]:
+        found = {figure: match for figure in figures if (match := explain(figure, self._numbers))}
+        for figure in figures:
+            if figure not in found and figure.value not in self.given:
+                shown = [
+                    (found[other][0] if other in found else other.value) / (100 if other.is_percent else 1)
+                    for other in figures
+                    if other != figure and (other in found or other.value in self.given)
+                ]
+                if match := derive(figure, self._numbers, shown, counts_in_words(reply)):
+                    found[figure] = match
+        return {figure: reason for figure, (_, reason) in found.items()}
+
+    def earlier(self, figure: Figure) -> str | None:
+        """An answer may repeat a figure that was worked out, with its parts, earlier in the conversation."""
+        return self._worked_out_earlier.get((figure.value, figure.is_percent))
+
+    @cached_property
+    def _worked_out_earlier(self) -> dict[tuple[float, bool], str]:
+        return {
+            (figure.value, figure.is_percent): f"Repeats an earlier reply. {reason}"
+            for reply in earlier_replies(self._run)[-_MOST_REPLIES:]
+            for figure, reason in self.account_for(reply, _distinct_figures(reply)[:MOST_FIGURES]).items()
+        }
 
 
 GRADER = CodeGrader(
@@ -50,5 +83,6 @@ GRADER = CodeGrader(
     group="Data",
     measures="The answer's figures agree with the tools', as they are, rounded or derived.",
     needs="A tool call, and a figure in the answer.",
+    reads_steps=True,
     grade=numeric_invariant,
 )

@@ -52,5 +52,6 @@ GRADER = CodeGrader(
     group="Answer",
     measures="The answer includes the expected kind of view: table, chart, list, code, image, link or json.",
     needs="expected.modality",
+    expects=("modality",),
     grade=output_modality,
 )

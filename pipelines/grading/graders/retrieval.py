@@ -30,5 +30,7 @@ GRADER = CodeGrader(
     group="Decisions",
     measures="Search found the named sources.",
     needs='expected.sources, and a retrieval step or a tool with "search" or "retriev" in its name.',
+    expects=("sources",),
+    reads_steps=True,
     grade=retrieval,
 )

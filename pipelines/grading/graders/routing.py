@@ -41,5 +41,7 @@ GRADER = CodeGrader(
     group="Decisions",
     measures="The run reached the expected agent, by an agent step or a handoff tool.",
     needs="expected.agent",
+    expects=("agent",),
+    reads_steps=True,
     grade=routing,
 )

@@ -1,9 +1,11 @@
 import re
+from functools import cache
 from typing import Literal
 
 from pipelines.grading.findings import Criterion, Finding, NotApplicable
 from pipelines.grading.graders import CodeGrader, Options
 from pipelines.grading.graders.reading.expectations import expected_texts
+from pipelines.grading.graders.reading.turns import earlier_replies
 from pipelines.grading.graders.reading.values import leaves, plain
 from pipelines.run import Run, as_text
 
@@ -21,9 +23,12 @@ def string_content(run: Run, options: Matching) -> Finding:
     # Inside encoded JSON a quote or a line break is escaped, so the values are searched as well.
     parts = [run.output] if isinstance(run.output, str) else [run.output, *(v for _, v in leaves(run.output))]
     answer = plain(" ".join(map(as_text, parts)))
+    earlier = cache(lambda: plain(" ".join(earlier_replies(run))))
     criteria = [
         Criterion.passed(string, "Appears in the answer.")
         if _appears(plain(string), answer) or (not plain(string) and string in as_text(run.output))
+        else Criterion.passed(string, "Appears in an earlier reply.")
+        if _appears(plain(string), earlier())
         else Criterion.failed(string, "Missing from the answer.")
         for string in strings
     ]
@@ -53,6 +58,7 @@ GRADER = CodeGrader(
     group="Answer",
     measures="The required strings appear in the answer, whatever their case, spacing or number format.",
     needs="expected.strings",
+    expects=("strings",),
     options=Matching,
     grade=string_content,
 )

@@ -66,5 +66,6 @@ GRADER = CodeGrader(
     group="Data",
     measures="The time range sent to the tools is as wide as the question.",
     needs="A period in the question or in expected.time_range, and a tool call.",
+    reads_steps=True,
     grade=temporal,
 )

@@ -1,18 +1,22 @@
+import re
 from collections import defaultdict
 from typing import Any
 
 from pipelines.grading.findings import Criterion, Finding, NotApplicable
 from pipelines.grading.graders import CodeGrader, Options
 from pipelines.grading.graders.reading.expectations import expected_calls
-from pipelines.grading.graders.reading.periods import means_the_same_period, time_of
+from pipelines.grading.graders.reading.periods import means_the_same_period
 from pipelines.grading.graders.reading.turns import calls_of
 from pipelines.grading.graders.reading.values import brief, canonical, parsed, satisfies
 from pipelines.run import Run, Step
 
+# Nobody words a summary the same way twice, so sentences need only be sent.
+_PROSE = re.compile(r"(?:\S+ ){9,}\S*[.!?]")
+
 
 class Comparing(Options):
     ignore: tuple[str, ...] = ()
-    """Arguments that are free text, such as a summary, and so cannot be expected word for word."""
+    """Arguments to leave out, such as a request id."""
 
 
 def tool_args(run: Run, options: Comparing) -> Finding:
@@ -26,7 +30,11 @@ def tool_args(run: Run, options: Comparing) -> Finding:
     if not any(name in made for name, _ in wanted):
         return NotApplicable("No expected tool was called.")
 
-    sent = {name: [_arguments(call.input, options) for call in calls] for name, calls in made.items()}
+    sent = {
+        name: [_arguments(call.input, options) for call in made[name]]
+        for name in dict(wanted)
+        if name in made
+    }
     pairings = sorted(
         (len(wrong := _wrong(run, args, actual)), bool(made[name][place].error), number, place, wrong)
         for number, (name, args) in enumerate(wanted)
@@ -64,9 +72,14 @@ def _wrong(run: Run, wanted: dict[str, Any], actual: dict[str, Any]) -> list[str
     return [
         key
         for key, value in wanted.items()
-        if not satisfies(canonical(actual.get(key)), canonical(value))
-        and not means_the_same_period(key, wanted, actual, time_of(run))
+        if not (_agrees(actual.get(key), value) or means_the_same_period(key, wanted, actual, run))
     ]
+
+
+def _agrees(actual: Any, wanted: Any) -> bool:
+    if isinstance(wanted, str) and _PROSE.fullmatch(wanted):
+        return bool(actual)
+    return (type(actual) is str and actual == wanted) or satisfies(canonical(actual), canonical(wanted))
 
 
 def _difference(key: str, wanted: Any, actual: dict[str, Any]) -> str:
@@ -79,6 +92,8 @@ GRADER = CodeGrader(
     group="Decisions",
     measures="The expected calls had the expected arguments, whatever their order, type or spelling.",
     needs="expected.tool_calls, and a call to one of those tools.",
+    expects=("tool_calls",),
+    reads_steps=True,
     options=Comparing,
     grade=tool_args,
 )

@@ -38,5 +38,6 @@ GRADER = CodeGrader(
     group="Report only",
     measures="The share of tool calls that do not repeat an earlier one.",
     needs="A tool call.",
+    reads_steps=True,
     grade=trajectory,
 )

@@ -8,7 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import combinations, pairwise, permutations
+from itertools import chain, combinations, pairwise, permutations
 from typing import Any
 
 from pipelines.grading.graders.reading.figures import Figure, figures_in, numbers_in
@@ -134,9 +134,14 @@ def explain(figure: Figure, numbers: ToolNumbers) -> tuple[float, str] | None:
     return None
 
 
-def derive(figure: Figure, numbers: ToolNumbers, shown: Sequence[float]) -> tuple[float, str] | None:
-    """Find the figure as a total or the like, or as arithmetic on related values or those `shown`."""
-    for value, how in _candidates(figure.is_percent, numbers, shown[-_MOST_OPERANDS:]):
+def derive(
+    figure: Figure, numbers: ToolNumbers, shown: Sequence[float], counts: Sequence[float]
+) -> tuple[float, str] | None:
+    """Find the figure as a total or the like, as arithmetic on related values or those `shown`, or as a
+    multiple of a shown one."""
+    shown = shown[-_MOST_OPERANDS:]
+    multiples = ((count * value, f"{count:g} × {value:.12g}") for count in counts for value in shown)
+    for value, how in chain(_candidates(figure.is_percent, numbers, shown), multiples):
         if figure.low <= abs(value) <= figure.high:
             return abs(value), f"Follows from the results: {how}."
     return None

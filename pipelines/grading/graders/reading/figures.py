@@ -7,6 +7,21 @@ MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
+NUMBER_WORDS = (
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+)
+_COUNT_IN_WORDS = re.compile(rf"\b(?:{'|'.join(NUMBER_WORDS[1:])})\b")
 _DAY = r"\d\d?(?:st|nd|rd|th)?(?![.,]?\d|%)"
 _CURRENCY = r"[$€£¥₹]|usd|eur|gbp"
 _SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9}
@@ -72,6 +87,10 @@ def figures_in(text: str) -> list[Figure]:
 def numbers_in(text: str) -> list[float]:
     """Give every number in a text, whatever it stands for."""
     return [float(number.replace(",", "")) for number in _ANY_NUMBER.findall(text)]
+
+
+def counts_in_words(text: str) -> list[float]:
+    return [NUMBER_WORDS.index(word) + 1 for word in sorted(set(_COUNT_IN_WORDS.findall(text.lower())))]
 
 
 def _is_quantity(token: re.Match[str], before: str, after: str) -> bool:

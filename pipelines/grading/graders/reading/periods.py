@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from dateutil.parser import parse
 from dateutil.relativedelta import relativedelta
 
-from pipelines.grading.graders.reading.figures import MONTH
+from pipelines.grading.graders.reading.figures import MONTH, NUMBER_WORDS
 from pipelines.grading.graders.reading.values import parsed
 from pipelines.run import Run
 
@@ -24,7 +24,6 @@ _UNITS = {
     "year": relativedelta(years=1),
 }
 _LETTERS = {"m": "minute", "h": "hour", "d": "day", "w": "week", "mo": "month", "y": "year"}
-_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _UNIT = "|".join(_UNITS)
 _ISO = r"\d{4}-\d\d-\d\d(?:[t ]\d\d:\d\d(?::[\d.]+)?(?:z|[+-]\d\d:?\d\d)?)?"
 _DATE = rf"(?:{_ISO}|(?:{MONTH}\.? \d\d?(?:st|nd|rd|th)?|\d\d?(?:st|nd|rd|th)? {MONTH})(?:,? \d{{4}})?)\b"
@@ -32,7 +31,7 @@ _DATE = rf"(?:{_ISO}|(?:{MONTH}\.? \d\d?(?:st|nd|rd|th)?|\d\d?(?:st|nd|rd|th)? {
 _BETWEEN = re.compile(rf"\b({_DATE}) ?(?:and|to|through|until|–|\.\.|/) ?({_DATE})")
 _SINCE = re.compile(rf"\bsince ({_DATE})")
 _RELATIVE = re.compile(
-    rf"\b(last|past|previous|this) (?:(\d{{1,4}}|{'|'.join(_WORDS)}) ?)?(?:({_UNIT})s?|(mo|[mhdwy]))\b"
+    rf"\b(last|past|previous|this) (?:(\d{{1,4}}|{'|'.join(NUMBER_WORDS)}) ?)?(?:({_UNIT})s?|(mo|[mhdwy]))\b"
 )
 _NAMED_MONTH = re.compile(rf"\b(?:(?:in|during|for) ({MONTH})\b(?![ ,]*\d)|(?<!\d )({MONTH}),? (\d{{4}})\b)")
 _QUARTER = re.compile(r"\bq([1-4]),? (\d{4})\b")
@@ -41,6 +40,7 @@ _LENGTH = re.compile(rf"(?:now ?-|-|pt?)? ?(\d{{1,6}}) ?(?:({_UNIT})s?|(mo|[mhdw
 
 _START_KEY = re.compile(r"(?:^|_)(?:start|from|since|after|begin|gte?|earliest)(?:_|$|date|time)")
 _END_KEY = re.compile(r"(?:^|_)(?:end|to|until|before|lte?|latest)(?:_|$|date|time)")
+_MAY_BE_TIME = re.compile(rf"{_UNIT}|\d{{4}}-\d\d|\d(?:mo|[mhdwy])\b|\b(?:{MONTH}|q[1-4]|\d{{10,13}})\b")
 _LENGTH_KEY = re.compile(rf"(?:^|_)({_UNIT})s(?:_|$)")
 
 
@@ -84,7 +84,9 @@ def readings(text: str, now: datetime) -> list[Period]:
 
 
 def _relative(word: str, count: str | None, unit: str, now: datetime) -> list[Period]:
-    length = _UNITS[unit] * (1 if not count else int(count) if count.isdigit() else _WORDS.index(count) + 1)
+    length = _UNITS[unit] * (
+        1 if not count else int(count) if count.isdigit() else NUMBER_WORDS.index(count) + 1
+    )
     starts = [_floor(now, unit)]
     if unit == "week":  # For some a week starts on Sunday.
         starts.append(_floor(now + DAY, unit) - DAY)
@@ -162,8 +164,11 @@ def _periods_in_text(text: str, now: datetime) -> Iterator[list[Period]]:
         yield found
 
 
-def means_the_same_period(key: str, wanted: dict[str, Any], actual: dict[str, Any], now: datetime) -> bool:
+def means_the_same_period(key: str, wanted: dict[str, Any], actual: dict[str, Any], run: Run) -> bool:
     """Say whether an expected argument that spans time was sent in other words, or as explicit dates."""
+    if not _MAY_BE_TIME.search(f"{key} {wanted[key]}".lower()):
+        return False
+    now = time_of(run)
     is_bound = _START_KEY.search(_snake(key)) or _END_KEY.search(_snake(key))
     if is_bound and key in actual:
         return False
@@ -187,7 +192,11 @@ def _moment(value: Any, now: datetime, *, is_end: bool = False) -> datetime | No
         if text in ("today", "yesterday"):
             return _floor(now, "day") + DAY * (is_end - (text == "yesterday"))
         if re.fullmatch(_DATE, text):
-            moment = parse(text.upper(), default=_floor(now, "day")).astimezone(UTC)
+            is_iso = text[4:5] == "-"  # Reading it as such is far quicker.
+            moment = (
+                datetime.fromisoformat(text.upper()) if is_iso else parse(text, default=_floor(now, "day"))
+            )
+            moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
             return moment + DAY if is_end and ":" not in text else moment
     return None
 

@@ -26,6 +26,18 @@ def turns_of(run: Run) -> list[Turn]:
     return turns
 
 
+def earlier_replies(run: Run) -> list[str]:
+    """Give what the agent said last before each later turn of the user."""
+    replies, said = [], ""
+    for step in run.steps:
+        if step.kind == "llm":
+            said = as_text(step.output) or said
+        elif said and step.kind == "other" and step.name == "user":
+            replies.append(said)
+            said = ""
+    return replies
+
+
 def told_to(run: Run) -> list[str]:
     """Give all that the agent was told other than by its tools."""
     prompts = [step.input for step in run.steps if step.kind == "other" and step.name in ("system", "user")]
