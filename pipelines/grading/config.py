@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
+import yaml
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -246,3 +247,11 @@ class Config(Settings):
     drift: Drift = Drift()
     judges: Annotated[list[Judge], _DISTINCT] = []
     rules: Annotated[list[Rule], _DISTINCT] = []
+
+    def to_yaml(self) -> str:
+        """Give the file that `apply` reads back as this config."""
+        values = self.model_dump(mode="json", exclude_defaults=True)
+        values = {"budget": self.budget.model_dump()} | values
+        for rule, fields in zip(self.rules, values.get("rules", []), strict=True):
+            fields["sample_percent"] = rule.model_dump()["sample_percent"]
+        return yaml.safe_dump(values, sort_keys=False, allow_unicode=True, width=110)
