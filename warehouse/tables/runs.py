@@ -42,6 +42,13 @@ RUNS = Table(
         ingested_at=TIME,
         file=TEXT,
         format=TEXT,
+        is_agent_assumed=FLAG,
+        log_key=INTEGER,  # Of the id in the log, so runs under qualified ids share it. Quick to scan.
+        input_hash=INTEGER,  # Tells a later state of a run from another run with its id.
+        state_hash=INTEGER,  # Of all that the log said, and nothing that was assumed.
+        origin=INTEGER,  # `Bookmark.origin`, for a run that has neither id nor time to tell it by.
+        open_until=TIME,  # When a trace that may still grow takes its settled status.
+        settled_status=TEXT,
     ),
     time_column="started_at",
     row_group_rows=4_096,
@@ -50,4 +57,38 @@ RUNS = Table(
 # One row per state in `runs` that a later state has replaced.
 REPLACED_RUNS = Table("replaced_runs", columns(row_id=INTEGER))
 
-REJECTS = Table("rejects", columns(file=TEXT, line=INTEGER, reason=TEXT, rejected_at=TIME))
+# The id is there because a reason may quote a value of the run.
+REJECTS = Table("rejects", columns(file=TEXT, line=INTEGER, reason=TEXT, rejected_at=TIME, run_id=TEXT))
+
+# One row per span or line of a trace, kept so that a part that comes later can join the others.
+FRAGMENTS = Table(
+    "fragments",
+    columns(
+        log_key=INTEGER,
+        part_hash=INTEGER,
+        run_id=TEXT,
+        format=TEXT,
+        key=TEXT,
+        payload=pa.binary(),
+        sequence=INTEGER,
+        position=INTEGER,  # In the order that its job read.
+    ),
+    row_group_rows=4_096,
+)
+
+# One row each time that a file was read further. See `pipelines.ingest.bookmarks.Bookmark`.
+BOOKMARKS = Table(
+    "bookmarks",
+    columns(
+        file=TEXT,
+        stamp=TEXT,
+        options=TEXT,
+        origin=INTEGER,
+        agent=TEXT,
+        head_hash=INTEGER,
+        length=INTEGER,
+        digest=INTEGER,
+        has_made_ids=FLAG,
+        sequence=INTEGER,
+    ),
+)
