@@ -1,15 +1,30 @@
 """Watches new verdicts, stores the alerts that fire, and sends them."""
 
+from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from pipelines.alerts.alert import Alert, record_alerts
+from pipelines.alerts.checking import check_new_verdicts
+from pipelines.alerts.sending import send_unsent
 from pipelines.progress import SILENT, Progress
 from warehouse.change import Change
 from warehouse.store import Store
 
 
-def after_job(store: Store, progress: Progress = SILENT) -> None:
+@dataclass(frozen=True)
+class Checked:
+    raised: list[Alert]
+    unsent: int
+    """How many recipients could not be told. The next job tries them again."""
+
+
+def after_job(store: Store, progress: Progress = SILENT) -> Checked:
     """Check the verdicts that no job has checked yet, and send every notice that is still unsent."""
+    raised = store.write(partial(check_new_verdicts, store))
+    for alert in raised:
+        progress.say(f"Alert: {alert.message}")
+    return Checked(raised, send_unsent(store, progress, is_news=bool(raised)))
 
 
 def raise_alert(

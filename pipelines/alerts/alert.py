@@ -1,13 +1,21 @@
 """What an alert says."""
 
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 from uuid import uuid4
 
 import msgspec
+import pyarrow as pa
 
 from warehouse.change import Change
+from warehouse.errors import NotFoundError
+from warehouse.snapshot import Snapshot
 from warehouse.tables.alerts import ALERTS
+
+NEWS_LIFE = timedelta(days=1)
+"""Runs that started this long before the latest ones are history. A dip in them that is over raises nothing."""
+
+EVER = datetime(1, 1, 1, tzinfo=UTC)
 
 Kind = Literal["score", "drift", "judge_failing", "judge_stopped", "budget"]
 
@@ -42,6 +50,18 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
         subject = f"{self.agent}, {self.rubric} {self.mean:.2f}" if self.agent else self.judge
         return ": ".join(filter(None, [KIND_LABELS[self.kind], subject]))
 
+    def runs(self, snapshot: Snapshot, limit: int) -> pa.Table:
+        """Give the worst runs behind the alert, with their scores and the judge's reasons or error."""
+        span = snapshot.narrowed(self.first_run_at or EVER, self.last_run_at or EVER)
+        query = "alerts/scored_runs" if self.rubric else "alerts/failed_runs"
+        return span.query(query, limit=limit, **msgspec.structs.asdict(self))
+
 
 def record_alerts(change: Change, alerts: list[Alert]) -> None:
     change.append(ALERTS, [msgspec.structs.asdict(alert) for alert in alerts])
+
+
+def read_alert(snapshot: Snapshot, alert_id: str) -> Alert:
+    if not (found := snapshot.rows("alerts/one", alert_id=alert_id)):
+        raise NotFoundError(f'This lake has no alert "{alert_id}".')
+    return Alert(**found[0])

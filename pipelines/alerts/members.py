@@ -20,6 +20,7 @@ class Member(msgspec.Struct, frozen=True, kw_only=True):
     by_email: bool = True
     by_bell: bool = True
     added_at: datetime
+    email_since: datetime
 
     @property
     def is_admin(self) -> bool:
@@ -44,7 +45,10 @@ def set_member(change: Change, email: str, **choices: str | bool | None) -> Memb
         raise VerdictlakeError(f'A role is admin or viewer, not "{given["role"]}".')
     members = read_members(change.snapshot)
     known = members.get(email)
-    member = msgspec.structs.replace(known or Member(email=email, added_at=change.now), **given)
+    before = known or Member(email=email, added_at=change.now, email_since=change.now)
+    member = msgspec.structs.replace(before, **given)
+    if member.by_email and not before.by_email:
+        member = msgspec.structs.replace(member, email_since=change.now)
     if member != known:
         _store(change, members, members | {email: member})
         settings = {"role": member.role, "by_email": member.by_email, "by_bell": member.by_bell}

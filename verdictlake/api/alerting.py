@@ -15,9 +15,22 @@ class Alerting(LakePart):
         """Give the latest rows of the `alerts` view, newest first."""
         return frame(self.store.snapshot().query("alerts/latest", agent=agent, judge=judge, limit=limit))
 
+    def alert_runs(self, alert_id: str, limit: int = 50) -> pl.DataFrame:
+        """Give the worst runs behind an alert, with their scores and the judge's reasons or error."""
+        from pipelines.alerts.alert import read_alert
+
+        snapshot = self.store.snapshot()
+        return frame(read_alert(snapshot, alert_id).runs(snapshot, limit))
+
+    def send_test_alert(self) -> dict[str, str | None]:
+        """Send a test to each member who gets mail, and to each webhook. Give what went wrong for each."""
+        from pipelines.alerts.sending import send_trial
+
+        return send_trial(self.store.snapshot())
+
     def members(self) -> pl.DataFrame:
         """Give each member's role and notice choices."""
-        return frame(self.store.snapshot().query("members/all"))
+        return frame(self.store.snapshot().query("members/all")).drop("email_since")
 
     def member(self, email: str) -> "Member | None":
         """Find a member by address, in any case."""

@@ -28,7 +28,7 @@ NOTICES = Table(
     "notices",
     columns(
         alert_id=TEXT,
-        recipient=TEXT,  # A member's address, or a hash that stands for a webhook.
+        recipient=TEXT,  # A member's address, or `webhook 1`: a webhook's URL is a secret.
         status=TEXT,  # sending, sent or failed
         happened_at=TIME,
         sequence=INTEGER,
@@ -45,8 +45,7 @@ SCORE_WATCHES = Table(
         judge=TEXT,
         rubric=TEXT,
         is_below=FLAG,
-        size=INTEGER,  # The window's length when `since` was set; null for all verdicts.
-        since=TIME,  # No earlier run is in the window. Null until the window is full.
+        since=TIME,  # No earlier run can be in the window. Null if any can.
         latest_at=TIME,
     ),
 )
@@ -65,10 +64,19 @@ DRIFT_WATCHES = Table(
     ),
 )
 
-# Gradings with a `sequence` under `since` are no longer among the judge's latest.
-FAILURE_WATCHES = Table("failure_watches", columns(judge=TEXT, is_failing=FLAG, since=INTEGER))
+FAILING_JUDGES = Table("failing_judges", columns(judge=TEXT))
 
-MEMBERS = Table("members", columns(email=TEXT, role=TEXT, by_email=FLAG, by_bell=FLAG, added_at=TIME))
+MEMBERS = Table(
+    "members",
+    columns(
+        email=TEXT,
+        role=TEXT,
+        by_email=FLAG,
+        by_bell=FLAG,
+        added_at=TIME,
+        email_since=TIME,  # When they last chose mail. No earlier alert is mailed to them.
+    ),
+)
 
 # A reader has seen the alerts that fired up to their latest row here.
 ALERT_READS = Table("alert_reads", columns(reader=TEXT, read_until=TIME))

@@ -1,5 +1,5 @@
 -- One row per alert, newest first.
 select * from alerts
-where ($agent::text is null or agent = $agent) and ($judge::text is null or judge = $judge)
+where passes(agent, $agent::text) and passes(judge, $judge::text)
 order by fired_at desc, agent, judge, rubric, kind, alert_id
 limit $limit

@@ -1,0 +1,75 @@
+"""Mail and webhooks, through Apprise. Their URLs are secrets, so they come from the environment alone."""
+
+import logging
+import os
+import re
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from pipelines.alerts.members import read_members
+from pipelines.alerts.notice import Notice
+from warehouse.snapshot import Snapshot
+
+MAIL_VARIABLE = "VERDICTLAKE_MAIL_URL"
+WEBHOOKS_VARIABLE = "VERDICTLAKE_WEBHOOK_URLS"
+
+_MAIL_SCHEMES = ("mailto", "mailtos")
+_SERVER_ANSWER = "Socket Exception: "
+
+
+@dataclass(frozen=True)
+class Recipient:
+    name: str
+    """What the lake and messages call them: a member's address, or a webhook's place in its list."""
+    url: str = field(repr=False)
+    member_since: datetime | None = None
+
+    def tell(self, notice: Notice) -> str | None:
+        """Send a notice, and give what went wrong, if anything did."""
+        from apprise import Apprise, AppriseAsset
+        from apprise.plugins import url_to_dict
+
+        variable = MAIL_VARIABLE if self.member_since else WEBHOOKS_VARIABLE
+        settings = url_to_dict(self.url)
+        is_mail = settings and settings["schema"] in _MAIL_SCHEMES
+        if self.member_since:
+            if not is_mail:
+                return f"{variable} is not like mailtos://user:password@smtp.example.com?from=me@example.com"
+            settings |= {"targets": [self.name], "cc": None, "bcc": None}
+        service = settings and Apprise.instantiate(settings, AppriseAsset(app_id="verdictlake"))
+        if not service:
+            return f"its URL in {variable} is incomplete, or not one that Apprise knows"
+        result = Apprise(service).notify(
+            notice.html if is_mail else notice.text,
+            notice.title,
+            notify_type="warning",
+            body_format="html" if is_mail else "text",
+            log_level=logging.DEBUG,
+        )
+        if result:
+            return None
+        # Apprise's warnings hold no secret. Of its other lines, only a mail server's answer is safe to show.
+        causes = [
+            line.message.removeprefix(_SERVER_ANSWER).rstrip(".")
+            for line in result.logs()
+            if line.level == "WARNING" or (is_mail and line.message.startswith(_SERVER_ANSWER))
+        ]
+        cause = ": ".join(causes) or "there was no answer"
+        return cause.replace(settings["password"], "[masked]") if settings.get("password") else cause
+
+
+def mail_url() -> str:
+    return os.environ.get(MAIL_VARIABLE, "").strip()
+
+
+def webhook_urls() -> list[str]:
+    return [url for url in re.split(r"\s+|,(?=\s|\w+://|$)", os.environ.get(WEBHOOKS_VARIABLE, "")) if url]
+
+
+def all_recipients(snapshot: Snapshot) -> list[Recipient]:
+    """Give everyone whom this process can tell."""
+    members = read_members(snapshot).values() if mail_url() else []
+    return [
+        *(Recipient(each.email, mail_url(), each.email_since) for each in members if each.by_email),
+        *(Recipient(f"webhook {place}", url) for place, url in enumerate(webhook_urls(), start=1)),
+    ]

@@ -1,0 +1,2 @@
+-- One row: the alert with this id.
+select * from alerts where alert_id = $alert_id
