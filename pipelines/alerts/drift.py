@@ -100,9 +100,15 @@ def _alert(
         f"verdicts by {judge}, from {shown['first_run_at']:%Y-%m-%d} on. That is more than its usual noise."
     )
     return Alert(
-        fired_at=now, kind="drift", agent=agent, judge=judge, rubric=rubric, previous_mean=fall.previous_mean,
-        message=f"{message} It has recovered since." if fall.is_over else message, **shown,
-    )  # fmt: skip
+        fired_at=now,
+        kind="drift",
+        agent=agent,
+        judge=judge,
+        rubric=rubric,
+        previous_mean=fall.previous_mean,
+        message=f"{message} It has recovered since." if fall.is_over else message,
+        **shown,
+    )
 
 
 def _instant(time: np.datetime64) -> datetime:

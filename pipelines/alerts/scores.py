@@ -14,8 +14,15 @@ from warehouse.tables.alerts import SCORE_WATCHES
 
 _KEPT = 200  # The longest window, and as many again in case some are deleted or regraded as not applicable.
 _WATCHED = columns(
-    agent=TEXT, judge=TEXT, rubric=TEXT, below=NUMBER, size=INTEGER, was_below=FLAG, since=TIME, checked_until=TIME
-)  # fmt: skip
+    agent=TEXT,
+    judge=TEXT,
+    rubric=TEXT,
+    below=NUMBER,
+    size=INTEGER,
+    was_below=FLAG,
+    since=TIME,
+    checked_until=TIME,
+)
 
 
 def check_scores(change: Change, news: News, judges: list[Judge]) -> list[Alert]:
@@ -58,5 +65,12 @@ def _alert(row: dict[str, Any], now: datetime) -> Alert:
     if not row["is_below"]:
         message += " It has recovered since."
     return Alert(
-        fired_at=now, kind="score", agent=agent, judge=judge, rubric=rubric, threshold=below, message=message, **figures
-    )  # fmt: skip
+        fired_at=now,
+        kind="score",
+        agent=agent,
+        judge=judge,
+        rubric=rubric,
+        threshold=below,
+        message=message,
+        **figures,
+    )

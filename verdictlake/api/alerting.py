@@ -1,12 +1,15 @@
 """Alerts, and who hears of them."""
 
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 import polars as pl
 
 from verdictlake.api import LakePart, frame
+from warehouse.tables.alerts import ALERT_READS
 
 if TYPE_CHECKING:
+    from pipelines.alerts.alert import Alert
     from pipelines.alerts.members import Member
 
 
@@ -15,12 +18,25 @@ class Alerting(LakePart):
         """Give the latest rows of the `alerts` view, newest first."""
         return frame(self.store.snapshot().query("alerts/latest", agent=agent, judge=judge, limit=limit))
 
-    def alert_runs(self, alert_id: str, limit: int = 50) -> pl.DataFrame:
-        """Give the worst runs behind an alert, with their scores and the judge's reasons or error."""
+    def alert(self, alert_id: str) -> "Alert":
         from pipelines.alerts.alert import read_alert
 
-        snapshot = self.store.snapshot()
-        return frame(read_alert(snapshot, alert_id).runs(snapshot, limit))
+        return read_alert(self.store.snapshot(), alert_id)
+
+    def alert_runs(self, alert_id: str, limit: int = 50) -> pl.DataFrame:
+        """Give the worst runs behind an alert, with their scores and the judge's reasons or error."""
+        return frame(self.alert(alert_id).runs(self.store.snapshot(), limit))
+
+    def notices(self, alert_id: str) -> pl.DataFrame:
+        """Give each recipient of an alert, and whether it is `sending`, `sent` or `failed`."""
+        return frame(self.store.snapshot().query("alerts/notices", alert_id=alert_id))
+
+    def unread_alerts(self, reader: str) -> int:
+        """Count the alerts that fired since this person last marked them read."""
+        return int(self.store.snapshot().rows("alerts/unread", reader=reader)[0]["unread"])
+
+    def mark_alerts_read(self, reader: str, until: datetime) -> None:
+        self.store.write(lambda change: change.append(ALERT_READS, [{"reader": reader, "read_until": until}]))
 
     def send_test_alert(self) -> dict[str, str | None]:
         """Send a test to each member who gets mail, and to each webhook. Give what went wrong for each."""
@@ -59,3 +75,7 @@ class Alerting(LakePart):
 
         self.store.snapshot()  # A mistyped lake is an error, not a new lake.
         self.store.write(lambda change: remove_member(change, email))
+
+    def audit_log(self, search: str = "", limit: int = 100, offset: int = 0) -> pl.DataFrame:
+        """Give the changes whose actor, action or subject holds `search`, newest first."""
+        return frame(self.store.snapshot().query("members/audit", search=search, limit=limit, offset=offset))

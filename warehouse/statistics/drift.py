@@ -25,10 +25,11 @@ _STEEPNESS = np.array([[0.5], [1.4], [5.0]])
 _SHARES = np.array([[0.07], [0.86], [0.07]])
 # Evidence fades just enough that allowances alone raise it to a third, so equal scores never raise an alarm.
 _FADING = 3
+# From an allowance of one in 1,000 up, fading and overshoot waste over 40% of all evidence, as
+# benchmarks/drift.py shows. Part of that is given back, to catch falls sooner. Smaller ones get less back.
+_REFUND, _FULL_REFUND_FROM = 0.4, 0.001
 _MOST_ALLOWANCE = 0.02  # However long a series was silent, one score is not an alarm.
-_ACTIVE_FOR = np.timedelta64(
-    7, "D"
-)  # A series that is silent for longer gives up its share of the allowance.
+_ACTIVE_FOR = np.timedelta64(7, "D")  # A series that is silent for longer gives up its share.
 _LATE_BY = np.timedelta64(1, "D")  # A run may be graded this late. An older one says nothing about now.
 _CHUNK = 1_000  # An alarm discards the rest of its chunk's work, so short chunks keep the time linear.
 
@@ -126,6 +127,7 @@ def watch_lake(
             elapsed = max(times[-1] - start, np.timedelta64(1, "s"))
             active = np.sum(all_ends >= start - _ACTIVE_FOR)
             allowance = elapsed / np.timedelta64(every) / active / is_news.sum()
+        allowance *= 1 + _REFUND * min(allowance / _FULL_REFUND_FROM, 1)
         falls[series] = detector.watch(scores[is_news], min(allowance, _MOST_ALLOWANCE))
         detector.latest_at = ends[series]
     return falls
