@@ -74,8 +74,8 @@ class Format:
     """Builds a run from its id and its fragments' payloads, in any order. None: it is no run, so far."""
     read_line: Callable[[bytes], Iterable[Reading | Fragment]] | None = None
     """A faster way to what `read` gives, straight from a record's JSON text."""
-    unzip: Callable[[ZipFile], Iterable[Record] | None] | None = None
-    """Gives the records in a zip archive, or None if the archive is not of this format."""
+    unzip: Callable[[ZipFile], Iterable[bytes] | None] | None = None
+    """Gives the records in a zip archive as JSON text, or None if the archive is not of this format."""
     rank: int = 50
     """Where several formats recognise a record, the lowest rank reads it."""
 

@@ -41,10 +41,12 @@ class OpenCalls:
 
 
 class Conversation:
-    def __init__(self) -> None:
+    def __init__(self, request: str | None = None) -> None:
+        """`request` is the run's input, where the log states it apart from the messages."""
         self.steps: list[Step] = []
         self._calls = OpenCalls()
-        self._request: str | None = None
+        self._request = request
+        self._has_request_shown = False
         self._answer: Step | None = None
 
     def extend(self, raw_messages: Iterable[Any], default_role: str = "user") -> None:
@@ -70,8 +72,9 @@ class Conversation:
                     Step("other", name, output=result.output, error=result.error, started_at=at)
                 )
         if message.role != "assistant" and message.text:
-            if message.role == "user" and self._request is None and not is_aside:
-                self._request = message.text
+            is_open = message.role == "user" and not self._has_request_shown and not is_aside
+            if is_open and self._request in (None, message.text):
+                self._request, self._has_request_shown = message.text, True
             else:
                 self.steps.append(Step("other", message.role, message.text, started_at=at))
         return said

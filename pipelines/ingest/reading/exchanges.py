@@ -10,6 +10,7 @@ from pipelines.ingest.reading.usage import tokens_in
 from pipelines.ingest.reading.values import dig, error_text, first, label, mapping, parsed, sequence
 from pipelines.run import Run, Status
 
+_IN_A_CHOICE = ("message", "delta", "content", "text")
 _STATUSES: dict[str | None, Status] = {
     "failed": "failed",
     "cancelled": "cancelled",
@@ -46,9 +47,10 @@ def response_messages(response: Any) -> list[Any]:
     # Further choices are alternatives to the first, not later turns.
     for choice in sequence(first(response, "choices", "candidates", "generations"))[:1]:
         choice = mapping(choice[0] if type(choice) is list and choice else choice)
-        return [first(choice, "message", "delta", "content", "text") or ""]
+        if not choice.keys().isdisjoint(_IN_A_CHOICE):
+            return [first(choice, *_IN_A_CHOICE) or ""]
     inner = first(response, "output", "message", "content", "messages")
-    return as_messages(inner) or as_messages(dig(inner, "message"))
+    return response_messages(inner) if type(inner) is dict else as_messages(inner)
 
 
 def read_exchange(request: Any, response: Any, started_at: datetime | None = None) -> Run:

@@ -4,16 +4,19 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from pipelines.run import Run
+from pipelines.ingest.reading.values import mapping
+from pipelines.run import Run, as_text
 
 _OUTCOME = re.compile(
-    r"(^|_)(rewards?|scores?|assessments?|feedback|ratings?|verdicts?|grades?)(_|$)"
+    r"(^|_)(rewards?|scores?|assessments?|feedback|ratings?|verdicts?|grades?|evals?|evaluations?|annotations?)(_|$)"
     r"|^(outcome|resolved|passed|success|(is_)?correct|label)$"
 )
 _CREDENTIAL = re.compile(
     r"api_?key|(secret|public|private|access)_?key|key_hash|(^|_)(secret|password|authorization|cookie|headers)$"
     r"|(^|_)token$"
 )
+_OWN_FIELDS = {f"verdictlake.{field}": field for field in ("agent", "arm", "pair_id", "version")}
+_EXPECTED = ("expected", "verdictlake.expected")
 _ANSWERS = frozenset(
     {
         "target",
@@ -35,12 +38,24 @@ def add_metadata(run: Run, metadata: dict[str, Any]) -> None:
     for key, value in metadata.items():
         if value is None or value in ("", [], {}):
             continue
-        if key == "expected" and type(value) is dict:
-            run.expected.update(value)
-        elif key == "expected" or key in _ANSWERS:
+        if key in _OWN_FIELDS:
+            setattr(run, _OWN_FIELDS[key], as_text(value))
+        elif key in _EXPECTED and mapping(value):
+            run.expected.update(mapping(value))
+        elif key in _EXPECTED or key in _ANSWERS:
             run.expected["answer"] = value
         else:
-            run.context.update(_without_outcomes({key: value}, run.outcome, ""))
+            for name, kept in _without_outcomes({key: value}, run.outcome, "").items():
+                _put(run.context, name, kept)
+
+
+def _put(context: dict[str, Any], key: str, value: Any) -> None:
+    """Nest a dotted name, so that a filter on `context.app.tier` finds the attribute `app.tier`."""
+    head, _, rest = key.partition(".")
+    if head and rest and key.count(".") < 10 and type(context.setdefault(head, {})) is dict:
+        _put(context[head], rest, value)
+    else:
+        context[key] = value
 
 
 def _without_outcomes(value: Any, outcome: dict[str, Any], path: str) -> Any:

@@ -49,6 +49,11 @@ def mappings(value: Any) -> list[dict[str, Any]]:
     return [item for item in map(mapping, sequence(value)) if item]
 
 
+def listed(record: dict[str, Any], *keys: str) -> list[dict[str, Any]]:
+    """Give the rows of an API's page, or else the record itself as the only row."""
+    return mappings(first(record, *keys)) or [record]
+
+
 def dig(value: Any, *path: str) -> Any:
     for key in path:
         value = mapping(value).get(key)
@@ -88,6 +93,8 @@ def amount(value: Any) -> float | None:
 
 
 def count(value: Any) -> int | None:
+    if type(value) is int and 0 <= value < _LARGEST_COUNT:
+        return value
     found = amount(value)
     return None if found is None else int(found)
 
