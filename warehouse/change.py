@@ -4,7 +4,7 @@ import getpass
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
@@ -12,7 +12,8 @@ from typing import Any
 import pyarrow as pa
 
 from warehouse.commits import Commit, TableState
-from warehouse.files import DataFile, Rows, stage
+from warehouse.errors import StorageError
+from warehouse.files import GRACE, DataFile, Rows, stage
 from warehouse.snapshot import Snapshot
 from warehouse.tables import INTEGER, Table, all_tables
 from warehouse.tables.people import AUDIT
@@ -45,31 +46,42 @@ class Change:
         self.added: dict[str, list[DataFile]] = defaultdict(list)
         self._removed: dict[str, list[str]] = defaultdict(list)
         self._changed: set[str] = set()
+        self._own_paths: list[str] = []
 
     def __bool__(self) -> bool:
         return any(self.added.values()) or any(self._removed.values())
 
     def append(self, table: Table, rows: Rows) -> None:
         if len(rows):
-            self.add_files(table, [stage(self.snapshot.location, table, rows)])
+            self.swap_files(table, (), stage(self.snapshot.location, table, rows))
 
     def add_files(self, table: Table, files: Iterable[DataFile]) -> None:
-        """Add files from `warehouse.files.stage`."""
-        self.swap_files(table, (), files, is_data_change=True)
+        """Add files that `warehouse.files.stage` wrote earlier. They stay if the change is decided again."""
+        for file in files:
+            self.added[table.name].append(file)
+            self._changed.add(table.name)
 
     def replace(self, table: Table, rows: Rows) -> None:
         """Make these the table's only rows. For small tables of state."""
-        self.swap_files(table, self.snapshot.files(table), (), is_data_change=True)
+        self.swap_files(table, list(self.snapshot.files(table)), None)
         self.append(table, rows)
 
     def swap_files(
-        self, table: Table, old: Iterable[str], new: Iterable[DataFile], *, is_data_change: bool
+        self, table: Table, old: Sequence[str], new: DataFile | None, *, is_data_change: bool = True
     ) -> None:
-        old, new = list(old), list(new)
+        """Remove files, and add one that was staged for this change alone."""
         self._removed[table.name] += old
-        self.added[table.name] += new
+        if new:
+            self.added[table.name].append(new)
+            self._own_paths.append(f"{table.name}/{new.name}")
         if is_data_change and (old or new):
             self._changed.add(table.name)
+
+    def discard(self) -> None:
+        """Remove the files of a change that will not be committed."""
+        if self._own_paths:
+            with self.snapshot.location.plain_errors("tidy"):
+                self.snapshot.location.remove(self._own_paths)
 
     def audit(self, action: str, subject: str, **detail: Any) -> None:
         text = json.dumps(detail, default=str, ensure_ascii=False)
@@ -81,16 +93,20 @@ class Change:
         before, after = self.snapshot.commit, later.commit
         if any(before.changed_in(name) != after.changed_in(name) for name in self.snapshot.tables_read):
             return False
-        removed = ((all_tables()[table], names) for table, names in self._removed.items() if names)
-        return all(set(names) <= later.files(table).keys() for table, names in removed)
+        return all(later.holds(all_tables()[table], names) for table, names in self._removed.items() if names)
 
     def commit_after(self, previous: Commit) -> Commit:
+        written = (file.written_at for files in self.added.values() for file in files)
+        if datetime.now(UTC) - min(written, default=self.now) > GRACE * 0.8:
+            raise StorageError(
+                "This write took so long that its files may have been tidied away. Run it again."
+            )
         number = previous.number + 1
         tables = {}
         for name in previous.tables.keys() | {name for name, files in self.added.items() if files}:
             state = previous.tables.get(name, TableState(0, 0))
             tables[name] = TableState(
-                delta_version=state.delta_version + state.is_touched,
+                delta_version=state.final_version,
                 changed_in=number if name in self._changed else state.changed_in,
                 added=tuple(self.added.get(name, ())),
                 removed=tuple(self._removed.get(name, ())),

@@ -6,14 +6,19 @@ readers add the listed files to the Delta versions that the record names. The fi
 each table's own log, by the writer or, if it died, by the next one.
 """
 
+from datetime import UTC, datetime, timedelta
+
 import msgspec
 from obstore.exceptions import AlreadyExistsError
 
+from warehouse.errors import StorageError
 from warehouse.files import DataFile
 from warehouse.location import Location
 
 FOLDER = "_commits"
-_LAST_NUMBER = 10**12 - 1
+RECORDS_KEPT = 20
+RECORD_LIFE = timedelta(minutes=10)
+"""A record is removed once it is this old, and not among the latest."""
 
 
 class TableState(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -29,6 +34,11 @@ class TableState(msgspec.Struct, frozen=True, omit_defaults=True):
     def is_touched(self) -> bool:
         return bool(self.added or self.removed)
 
+    @property
+    def final_version(self) -> int:
+        """The Delta version once this commit is published."""
+        return self.delta_version + self.is_touched
+
 
 class Commit(msgspec.Struct, frozen=True):
     number: int
@@ -39,22 +49,26 @@ class Commit(msgspec.Struct, frozen=True):
 
 
 def path_of(number: int) -> str:
-    # Names count down, so a store that lists in order gives the latest first.
-    return f"{FOLDER}/{_LAST_NUMBER - number:012}.json"
+    return f"{FOLDER}/{number:012}.json"
 
 
 def latest(location: Location) -> Commit:
-    paths = [item["path"] for item in location.objects.list(FOLDER).collect()]
-    newest = min((path for path in paths if path.endswith(".json")), default=None)
-    if newest is None:
-        return Commit(0, {})
-    return msgspec.json.decode(bytes(location.objects.get(newest).bytes()), type=Commit)
+    with location.plain_errors("read"):
+        paths = [item["path"] for item in location.objects.list(FOLDER).collect()]
+        newest = max((path for path in paths if path.endswith(".json")), default=None)
+        return Commit(0, {}) if newest is None else msgspec.json.decode(location.read(newest), type=Commit)
 
 
-def claim(location: Location, commit: Commit) -> bool:
+def claim(location: Location, commit: Commit, number_read_at: datetime) -> bool:
     """Store the commit, unless another writer has taken its number."""
+    path, record = path_of(commit.number), msgspec.json.encode(commit)
     try:
-        location.objects.put(path_of(commit.number), msgspec.json.encode(commit), mode="create")
+        location.objects.put(path, record, mode="create")
     except AlreadyExistsError:
-        return False
+        # When a store's answer is lost, the retry meets our own record.
+        return bytes(location.read(path)) == record
+    # A process that was suspended here may have taken a number that was used and removed meanwhile.
+    was_suspended = datetime.now(UTC) - number_read_at > RECORD_LIFE / 2
+    if was_suspended and latest(location).number >= commit.number + RECORDS_KEPT:
+        raise StorageError(f"This process was suspended while it wrote to {location}. Run it again.")
     return True

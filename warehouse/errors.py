@@ -12,6 +12,10 @@ class LakeNotFoundError(VerdictlakeError):
     """There is no lake at the location."""
 
 
+class StorageError(VerdictlakeError):
+    """The disk or the object store failed. The lake is whole, and the same call may work later."""
+
+
 class NotFoundError(VerdictlakeError):
     """The lake has no run, judge, agent or campaign of that name."""
 

@@ -1,7 +1,7 @@
 """Writes a table's rows as Parquet files, which no reader sees until a commit lists them."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
 from typing import Any, TypeAlias
 from uuid import uuid4
 
@@ -15,12 +15,20 @@ from warehouse.tables import Table
 
 Rows: TypeAlias = pa.Table | Sequence[Mapping[str, Any]]
 
+GRACE = timedelta(hours=1)
+"""How long a file that no commit lists is kept, for the reader or writer that may still use it."""
+
+_SORTED_CHUNK_BYTES = 128 * 2**20
+
 
 class DataFile(msgspec.Struct, frozen=True):
     name: str
     size: int
-    stats: str
-    """Delta's per-file statistics, as JSON."""
+    rows: int
+    written_at: datetime
+    earliest: datetime | None = None
+    """With `latest`, bounds on the table's time column."""
+    latest: datetime | None = None
 
 
 def conform(table: Table, rows: Rows) -> pa.Table:
@@ -39,21 +47,50 @@ def conform(table: Table, rows: Rows) -> pa.Table:
 
 def stage(location: Location, table: Table, rows: Rows) -> DataFile:
     """Write one file. Any process may do this, and hand the result to the one that commits."""
-    data = conform(table, rows)
-    if table.time_column:
-        data = data.sort_by(table.time_column)
-    buffer = pa.BufferOutputStream()
-    pq.write_table(data, buffer, compression="zstd", row_group_size=table.row_group_rows)
+    return stage_parts(location, table, [rows])
+
+
+def stage_parts(location: Location, table: Table, parts: Iterable[Rows]) -> DataFile:
+    """Write one file from more rows than need fit in memory uncompressed."""
+    buffer, count, times = pa.BufferOutputStream(), 0, []
+    with pq.ParquetWriter(buffer, table.schema, compression="zstd") as writer:
+        for chunk in _chunks(conform(table, part) for part in parts):
+            if table.time_column:
+                chunk = _in_time_order(chunk, table.time_column)
+                times += filter(None, pc.min_max(chunk[table.time_column]).as_py().values())
+            writer.write_table(chunk, row_group_size=table.row_group_rows)
+            count += len(chunk)
     content = buffer.getvalue()
     name = f"part-{uuid4().hex}.parquet"
-    location.objects.put(f"{table.name}/{name}", memoryview(content).cast("B"))
-    return DataFile(name, content.size, _delta_stats(table, data))
+    with location.plain_errors("write to"):
+        location.objects.put(f"{table.name}/{name}", memoryview(content).cast("B"))
+    return DataFile(
+        name, content.size, count, datetime.now(UTC), min(times, default=None), max(times, default=None)
+    )
 
 
-def _delta_stats(table: Table, data: pa.Table) -> str:
-    # Only counts and times: the log outlives deleted rows, so it must hold none of their text.
-    stats: dict[str, Any] = {"numRecords": len(data)}
-    if table.time_column and (bounds := pc.min_max(data[table.time_column]))["min"].is_valid:
-        stats["minValues"] = {table.time_column: bounds["min"].as_py().isoformat()}
-        stats["maxValues"] = {table.time_column: bounds["max"].as_py().isoformat()}
-    return json.dumps(stats)
+def read_parts(location: Location, table: Table, file: DataFile) -> Iterator[pa.Table]:
+    """Read a file one row group at a time."""
+    with location.plain_errors("read"):
+        parquet = pq.ParquetFile(pa.BufferReader(location.read(f"{table.name}/{file.name}")))
+    for group in range(parquet.num_row_groups):
+        yield parquet.read_row_group(group)
+
+
+def _chunks(parts: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    held, size = [], 0
+    for part in parts:
+        held.append(part)
+        size += part.nbytes
+        if size >= _SORTED_CHUNK_BYTES:
+            yield pa.concat_tables(held)
+            held, size = [], 0
+    if held:
+        yield pa.concat_tables(held)
+
+
+def _in_time_order(rows: pa.Table, column: str) -> pa.Table:
+    # Logs are mostly in order already, and sorting copies all their text.
+    times = rows[column]
+    is_sorted = len(rows) < 2 or pc.all(pc.less_equal(times[:-1], times[1:])).as_py()
+    return rows if is_sorted else rows.sort_by(column)

@@ -1,8 +1,9 @@
 """The whole lake as it stood at one commit."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from glob import escape as escape_glob
 from threading import RLock
 from typing import Any
@@ -13,6 +14,8 @@ import pyarrow as pa
 from warehouse.commits import Commit
 from warehouse.delta import DeltaLogs
 from warehouse.engine import literal, read_sql, view_names, without_comments
+from warehouse.errors import StorageError
+from warehouse.files import GRACE, DataFile
 from warehouse.location import Location
 from warehouse.tables import Table, all_tables
 
@@ -28,13 +31,20 @@ class Snapshot:
     """
 
     def __init__(
-        self, location: Location, logs: DeltaLogs, commit: Commit, connection: duckdb.DuckDBPyConnection
+        self,
+        location: Location,
+        logs: DeltaLogs,
+        commit: Commit,
+        connection: duckdb.DuckDBPyConnection,
+        span: tuple[datetime, datetime] | None = None,
     ) -> None:
         self.location = location
         self.commit = commit
         self.connection = connection
         self.tables_read: set[str] = set()
+        self.taken_at = datetime.now(UTC)
         self._logs = logs
+        self._span = span
         self._defined: set[str] = set()
         self._lock = RLock()
 
@@ -57,25 +67,43 @@ class Snapshot:
         code = without_comments(text)
         frames = {name: value for name, value in values.items() if isinstance(value, pa.Table)}
         with self._lock:
-            for name in _RELATION.findall(code):
-                self.define(name)
             for name, frame in frames.items():
                 self.connection.register(name, frame)
             try:
+                for name in _RELATION.findall(code):
+                    self.define(name)
                 parameters = {name: values[name] for name in _PARAMETER.findall(code)}
                 yield self.connection.sql(text, params=parameters or None)
+            except duckdb.IOException as error:
+                is_old = datetime.now(UTC) - self.taken_at > GRACE
+                cause = "this view of it is over an hour old. Ask for a new one." if is_old else error
+                raise StorageError(f"Cannot read the lake at {self.location}: {cause}") from error
             finally:
                 for name in frames:
                     self.connection.unregister(name)
 
-    def files(self, table: Table) -> dict[str, int]:
-        """Give the name and size of each of the table's files."""
-        self.tables_read.add(table.name)
-        return self._logs.files(table.name, self.commit.tables.get(table.name))
+    def narrowed(self, since: datetime, until: datetime) -> "Snapshot":
+        """Give the same data, for queries that keep to a span of time: files outside it are never opened."""
+        narrow = Snapshot(self.location, self._logs, self.commit, self.connection.cursor(), (since, until))
+        narrow.tables_read, narrow.taken_at = self.tables_read, self.taken_at
+        return narrow
 
-    def scan(self, table: Table, names: list[str]) -> str:
+    def files(self, table: Table) -> dict[str, DataFile]:
+        """Give the table's files by name. A change that asks this depends on the table."""
+        self.tables_read.add(table.name)
+        return self._logs.files(table, self.commit.tables.get(table.name))
+
+    def holds(self, table: Table, names: Iterable[str]) -> bool:
+        return set(names) <= self._logs.files(table, self.commit.tables.get(table.name)).keys()
+
+    def path(self, table: Table, name: str) -> str:
+        return f"{self.location.uri}/{table.name}/{name}"
+
+    def scan(self, table: Table, files: Iterable[DataFile]) -> str:
         """Give the SQL that reads some of a table's files."""
-        paths = ", ".join(literal(escape_glob(f"{self.location.uri}/{table.name}/{name}")) for name in names)
+        sizes = {self.path(table, file.name): file.size for file in files}
+        self.location.file_sizes.update(sizes)
+        paths = ", ".join(literal(escape_glob(path)) for path in sizes)
         return f"read_parquet([{paths}], hive_partitioning = false)"
 
     def define(self, name: str) -> None:
@@ -94,8 +122,16 @@ class Snapshot:
         self._defined.add(name)
 
     def _all_rows(self, table: Table) -> str:
-        if names := list(self.files(table)):
-            return f"from {self.scan(table, names)}"
+        files = list(self.files(table).values())
+        if self._span:
+            since, until = self._span
+            files = [
+                file
+                for file in files
+                if (file.latest or until) >= since and (file.earliest or since) <= until
+            ]
+        if files:
+            return f"from {self.scan(table, files)}"
         nulls = ", ".join(f'null::{_sql_type(field.type)} as "{field.name}"' for field in table.schema)
         return f"select {nulls} where false"
 

@@ -1,20 +1,26 @@
 """One lake: snapshots to read, and all-or-nothing writes."""
 
+import logging
 import os
 from collections.abc import Callable
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
 from typing import TypeVar
 
 import duckdb
 
-from warehouse import commits, engine, format_version
+from warehouse import commits, compaction, engine, format_version, sweep
 from warehouse.change import Change
+from warehouse.commits import Commit
 from warehouse.delta import DeltaLogs
-from warehouse.errors import LakeNotFoundError
+from warehouse.errors import LakeNotFoundError, StorageError
 from warehouse.location import Location
 from warehouse.snapshot import Snapshot
+from warehouse.tables import all_tables
 
 T = TypeVar("T")
+
+_COMMITS_PER_SWEEP = 100
 
 
 class Store:
@@ -23,6 +29,7 @@ class Store:
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
         self.location = Location(path)
         self.logs = DeltaLogs(self.location)
+        self._has_tried_writing = False
 
     def __reduce__(self) -> tuple[type["Store"], tuple[str]]:
         return Store, (self.location.uri,)
@@ -35,13 +42,22 @@ class Store:
         return True
 
     def create(self) -> None:
-        """Create the lake, unless it is there."""
-        if not self.exists():
+        """Create the lake, unless it is there, and make sure that it can be written to safely."""
+        if not self.exists() or not (self._has_tried_writing or self.location.folder):
             format_version.create(self.location)
+            self._has_tried_writing = True
 
-    def snapshot(self) -> Snapshot:
+    def connect(self) -> duckdb.DuckDBPyConnection:
+        """Open a database of its own that can read this lake."""
+        connection = engine.connect()
+        self.location.attach(connection)
+        connection.execute(engine.read_sql("macros"))
+        return connection
+
+    def snapshot(self, connection: duckdb.DuckDBPyConnection | None = None) -> Snapshot:
         format_version.check(self.location)
-        return Snapshot(self.location, self.logs, commits.latest(self.location), self._database.cursor())
+        commit = commits.latest(self.location)
+        return Snapshot(self.location, self.logs, commit, connection or self._database.cursor())
 
     def write(self, decide: Callable[[Change], T]) -> T:
         """Commit what `decide` adds to the change, to every table or to none, and give its result.
@@ -52,22 +68,54 @@ class Store:
         self.create()
         while True:
             change = Change(self.snapshot())
-            result = decide(change)
-            if not change or self._commit(change):
+            try:
+                result = decide(change)
+            except Exception:
+                with suppress(StorageError):
+                    change.discard()
+                raise
+            if not change:
                 return result
+            if commit := self._commit(change):
+                self._keep_up(commit)
+                return result
+            change.discard()
 
-    def _commit(self, change: Change) -> bool:
+    def sweep(self, *, has_readers: bool = True) -> int:
+        """Remove what nobody can still need, and give the number of data files removed."""
+        head = commits.latest(self.location)
+        with self.location.plain_errors("clean"):
+            self.logs.publish(head)
+            sweep.sweep_commits(self.location)
+            tables = [all_tables()[name] for name in head.tables]
+            return sum(
+                sweep.sweep_table(self.location, self.logs, each, has_readers=has_readers) for each in tables
+            )
+
+    def _commit(self, change: Change) -> Commit | None:
         while change.holds_after(head := self.snapshot()):
-            self.logs.publish(head.commit)
-            commit = change.commit_after(head.commit)
-            if commits.claim(self.location, commit):
+            with self.location.plain_errors("write to"):
+                self.logs.publish(head.commit)
+                commit = change.commit_after(head.commit)
+                if commits.claim(self.location, commit, head.taken_at):
+                    return commit
+        return None
+
+    def _keep_up(self, commit: Commit) -> None:
+        """Publish a commit and tidy after it. It has happened already, so a failure here fails nothing."""
+        try:
+            with self.location.plain_errors("tidy"):
                 self.logs.publish(commit)
-                return True
-        return False
+            for name, state in commit.tables.items():
+                if state.changed_in == commit.number:
+                    table = all_tables()[name]
+                    if files := compaction.due_merge(table, self.logs.files(table, state).values()):
+                        self.write(partial(compaction.merge, table=table, files=files))
+            if commit.number % _COMMITS_PER_SWEEP == 0:
+                self.sweep()
+        except StorageError as error:
+            logging.getLogger("verdictlake").warning("The write is stored, but tidying must wait. %s", error)
 
     @cached_property
     def _database(self) -> duckdb.DuckDBPyConnection:
-        connection = engine.connect()
-        self.location.attach(connection)
-        connection.execute(engine.read_sql("macros"))
-        return connection
+        return self.connect()

@@ -18,7 +18,7 @@ def record_verdicts(change: Change, rows: Rows, runs: pa.Table | None = None) ->
     if not len(incoming):
         return 0
     snapshot = change.snapshot
-    incoming = _with_new_ids(incoming)
+    incoming = _stamped(incoming, change)
     if runs is None:
         runs = snapshot.query("verdicts/runs_of", incoming=incoming)
     placed = snapshot.query("verdicts/place", incoming=incoming, their_runs=runs, now=change.now)
@@ -36,8 +36,11 @@ def restate_verdicts(change: Change, corrected: pa.Table) -> None:
     This is how a verdict follows its run to another start time, or joins a trend once a rule samples it.
     """
     change.append(REPLACED_VERDICTS, corrected.select(["row_id"]))
-    change.append(VERDICTS, _with_new_ids(conform(VERDICTS, corrected)))
+    change.append(VERDICTS, _stamped(conform(VERDICTS, corrected), change))
 
 
-def _with_new_ids(rows: pa.Table) -> pa.Table:
-    return rows.set_column(rows.schema.get_field_index("row_id"), "row_id", new_row_ids(len(rows)))
+def _stamped(rows: pa.Table, change: Change) -> pa.Table:
+    stamps = {"row_id": new_row_ids(len(rows)), "sequence": pa.repeat(change.sequence, len(rows))}
+    for name, values in stamps.items():
+        rows = rows.set_column(rows.schema.get_field_index(name), name, values)
+    return rows

@@ -1,14 +1,17 @@
 """Results go to stdout, and progress and messages to stderr. Users' text is printed as plain text."""
 
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import msgspec
 
 from pipelines.progress import Progress
+from warehouse.errors import VerdictlakeError
 
 if TYPE_CHECKING:
     import rich.progress
@@ -47,6 +50,20 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     for row in rows:
         table.add_row(*(Text("" if cell is None else printable(str(cell))) for cell in row))
     Console(width=None if sys.stdout.isatty() else 240).print(table)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Open a file for a result. What is at the path stays there unless the whole result is written."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+    except OSError as error:
+        raise VerdictlakeError(f"{path}: cannot write it: {error.strerror}.") from error
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 class _Messages(Progress):

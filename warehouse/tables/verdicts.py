@@ -41,6 +41,7 @@ VERDICTS = Table(
         sample_percent=NUMBER,  # The rate that sampled the run: 100 if imported, null if only picked.
         is_picked=FLAG,
         graded_at=TIME,
+        sequence=INTEGER,  # `Change.sequence`, by which alerts find the rows that are new to them.
         method=TEXT,
         reasoning=TEXT,
         criteria=pa.list_(CRITERION),

@@ -1,0 +1,152 @@
+"""Runs one query that a user or a model wrote. It can read the views, and touch nothing else."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from glob import escape as escape_glob
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from warehouse import engine
+from warehouse.errors import VerdictlakeError
+from warehouse.store import Store
+from warehouse.tables import all_tables
+
+MAX_RESULT_BYTES = 100_000_000
+"""The most that a query with a row limit may give."""
+
+_BATCH_ROWS = 2_048
+_READING_NODES = {"SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE", "CTE_NODE"}
+# Other table functions read files or change settings, even in a locked database.
+_HARMLESS_TABLE_FUNCTIONS = {"range", "generate_series", "unnest", "json_each", "json_tree", "histogram"}
+
+
+@contextmanager
+def stream_from_lake(
+    store: Store, query: str, tables: Mapping[str, pa.Table], seconds: float | None = None
+) -> Iterator[pa.RecordBatchReader]:
+    """Run a query over the views and the given tables. Columns of JSON have Arrow's JSON type."""
+    with closing(store.connect()) as connection, _plain_errors(seconds):
+        snapshot = store.snapshot(connection)
+        # A query such as `show tables` names none, and is about them all.
+        for name in (_relations_in(connection, query) or engine.view_names()) - tables.keys():
+            snapshot.define(name)
+        read = [all_tables()[name] for name in snapshot.tables_read]
+        paths = [snapshot.path(table, name) for table in read for name in snapshot.files(table)]
+        # DuckDB checks both the pattern that names a file, and the file that it finds.
+        yield _run_locked(connection, query, tables, [*paths, *map(escape_glob, paths)], None, seconds)
+
+
+def run_on_tables(
+    query: str,
+    tables: Mapping[str, pa.Table],
+    parameters: Mapping[str, Any] | None = None,
+    max_rows: int | None = None,
+    seconds: float | None = None,
+) -> pa.Table:
+    """Run a query over the given tables alone. Parameters that it does not name are left out."""
+    with closing(engine.connect()) as connection, _plain_errors(seconds):
+        _relations_in(connection, query)
+        named = connection.extract_statements(query)[0].named_parameters
+        bound = {name: value for name, value in (parameters or {}).items() if name in named}
+        return collect(_run_locked(connection, query, tables, [], bound, seconds), max_rows)
+
+
+def collect(reader: pa.RecordBatchReader, max_rows: int | None) -> pa.Table:
+    """Read a result into memory, with JSON as text, stopping at `max_rows`."""
+    batches, rows, size = [], 0, 0
+    for batch in reader:
+        batches.append(batch if max_rows is None else batch.slice(0, max_rows - rows))
+        rows, size = rows + len(batch), size + batches[-1].nbytes
+        if max_rows is not None and size > MAX_RESULT_BYTES:
+            raise VerdictlakeError(
+                f"The result is over {MAX_RESULT_BYTES // 10**6} MB. Select fewer rows or narrower columns."
+            )
+        if max_rows is not None and rows >= max_rows:
+            break
+    return pa.Table.from_batches(batches, reader.schema).cast(with_json_as_text(reader.schema))
+
+
+def is_json(field: pa.Field) -> bool:
+    return isinstance(field.type, pa.JsonType)
+
+
+def with_json_as_text(schema: pa.Schema) -> pa.Schema:
+    return pa.schema(field.with_type(pa.string()) if is_json(field) else field for field in schema)
+
+
+def _relations_in(connection: duckdb.DuckDBPyConnection, query: str) -> set[str]:
+    """Refuse anything but one plain query, and give the names that it reads."""
+    refusal = "Only one read-only SELECT query can run."
+    if [statement.type for statement in connection.extract_statements(query)] != [
+        duckdb.StatementType.SELECT
+    ]:
+        raise VerdictlakeError(refusal)
+    [(tree,)] = connection.sql("select json_serialize_sql($query)", params={"query": query}).fetchall()
+    names = set()
+
+    def check(node: dict[str, Any]) -> dict[str, Any]:
+        kind = str(node.get("type"))
+        if node.get("error") or (kind.endswith("_NODE") and kind not in _READING_NODES):
+            raise VerdictlakeError(refusal)
+        if kind == "BASE_TABLE":
+            names.add(node["table_name"].lower())
+        if (
+            kind == "TABLE_FUNCTION"
+            and (name := node["function"]["function_name"]) not in _HARMLESS_TABLE_FUNCTIONS
+        ):
+            raise VerdictlakeError(f"A query reads only the views, so it cannot call {name}().")
+        return node
+
+    json.loads(tree, object_hook=check)
+    return names
+
+
+def _run_locked(
+    connection: duckdb.DuckDBPyConnection,
+    query: str,
+    tables: Mapping[str, pa.Table],
+    paths: list[str],
+    parameters: Mapping[str, Any] | None,
+    seconds: float | None,
+) -> pa.RecordBatchReader:
+    for name, table in tables.items():
+        connection.register(name, table)
+    connection.execute(f"set allowed_paths = [{', '.join(map(engine.literal, paths))}]")
+    if seconds is not None:
+        connection.execute(f"set max_execution_time = {round(seconds * 1000)}")
+    connection.execute("set enable_external_access = false; set lock_configuration = true")
+    if parameters:
+        relation = connection.sql(query, params=parameters)
+    else:  # `query()` is DuckDB's own guard against writes, but it takes no parameters.
+        relation = connection.sql("from query($query)", params={"query": query})
+    json_columns = [str(kind) == "JSON" for kind in relation.types]
+    reader = relation.to_arrow_reader(_BATCH_ROWS)
+    fields = zip(reader.schema, json_columns, strict=True)
+    schema = pa.schema(field.with_type(pa.json_()) if holds_json else field for field, holds_json in fields)
+    return pa.RecordBatchReader.from_batches(schema, _batches(reader, schema))
+
+
+def _batches(reader: pa.RecordBatchReader, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    try:
+        for batch in reader:
+            yield batch.cast(schema)
+    except OSError as error:  # How Arrow passes on an error that DuckDB meets after the first rows.
+        raise duckdb.Error(str(error)) from error
+
+
+@contextmanager
+def _plain_errors(seconds: float | None) -> Iterator[None]:
+    try:
+        yield
+    except duckdb.PermissionException as error:
+        raise VerdictlakeError("A query reads only the views, not files or URLs.") from error
+    except (duckdb.Error, MemoryError) as error:
+        cause = str(error).split("\n\nLINE ")[0]
+        if isinstance(error, MemoryError) or "Out of Memory" in cause:
+            raise VerdictlakeError("The query needs more memory than it may use. Narrow it.") from error
+        if seconds is not None and "interrupt" in cause.lower():
+            raise VerdictlakeError(f"The query was stopped after {seconds:g} seconds. Narrow it.") from error
+        raise VerdictlakeError(cause) from error
