@@ -24,6 +24,8 @@ class Workers:
 
     executor: Executor
     count: int
+    client: Any = None
+    """The Dask client, on a cluster."""
 
 
 @contextmanager
@@ -48,7 +50,7 @@ def _cluster_workers(cluster: Cluster) -> Iterator[Workers]:
     with connection as client:
         if not (count := len(client.nthreads())):
             raise VerdictlakeError(f"The Dask cluster at {client.scheduler.address} has no workers.")
-        yield Workers(client.get_executor(pure=False), count)
+        yield Workers(client.get_executor(pure=False), count, client)
 
 
 @contextmanager

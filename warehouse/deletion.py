@@ -41,7 +41,8 @@ def delete_runs(change: Change, runs: pa.Table) -> None:
                 table, [file.name], stage_parts(location, table, kept) if count < file.rows else None
             )
     change.append(
-        DELETED_RUNS, runs.select(["run_id"]).append_column("deleted_at", pa.repeat(change.now, len(runs)))
+        DELETED_RUNS,
+        runs.select(["run_id", "input_hash"]).append_column("deleted_at", pa.repeat(change.now, len(runs))),
     )
 
 

@@ -53,7 +53,9 @@ def stage(location: Location, table: Table, rows: Rows) -> DataFile:
 def stage_parts(location: Location, table: Table, parts: Iterable[Rows]) -> DataFile:
     """Write one file from more rows than need fit in memory uncompressed."""
     buffer, count, times = pa.BufferOutputStream(), 0, []
-    with pq.ParquetWriter(buffer, table.schema, compression="zstd") as writer:
+    # Ids are in no order, so only a Bloom filter lets a search for one run skip the other row groups.
+    bloom = {"run_id": {"ndv": table.row_group_rows, "fpp": 0.01}} if "run_id" in table.schema.names else None
+    with pq.ParquetWriter(buffer, table.schema, compression="zstd", bloom_filter_options=bloom) as writer:
         for chunk in _chunks(conform(table, part) for part in parts):
             if table.time_column:
                 chunk = _in_time_order(chunk, table.time_column)

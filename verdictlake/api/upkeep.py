@@ -69,7 +69,7 @@ class Upkeep(LakePart):
         runs = deletion.choose_runs(snapshot, run_ids, session, None if before is None else _instant(before))
         if run_ids and (unknown := set(run_ids) - set(runs["run_id"].to_pylist())):
             raise NotFoundError(f'The lake has no run "{min(unknown)}". Nothing was deleted.')
-        result = Deletion(frame(runs), deletion.count_rows(snapshot, runs))
+        result = Deletion(frame(runs).drop("input_hash"), deletion.count_rows(snapshot, runs))
 
         def decide(change: Change) -> None:
             deletion.delete_runs(change, runs)

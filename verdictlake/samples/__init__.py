@@ -1,0 +1,1 @@
+"""Synthetic logs, test sets and agents to try things on."""
