@@ -13,7 +13,7 @@ from warehouse.snapshot import Snapshot
 from warehouse.tables.alerts import ALERTS
 
 NEWS_LIFE = timedelta(days=1)
-"""Runs that started this long before the latest ones are history. A dip in them that is over raises nothing."""
+"""When a series is first seen, a dip that was over this long ago is history, and raises nothing."""
 
 EVER = datetime(1, 1, 1, tzinfo=UTC)
 

@@ -1,6 +1,5 @@
 """Mail and webhooks, through Apprise. Their URLs are secrets, so they come from the environment alone."""
 
-import logging
 import os
 import re
 from dataclasses import dataclass, field
@@ -14,7 +13,6 @@ MAIL_VARIABLE = "VERDICTLAKE_MAIL_URL"
 WEBHOOKS_VARIABLE = "VERDICTLAKE_WEBHOOK_URLS"
 
 _MAIL_SCHEMES = ("mailto", "mailtos")
-_SERVER_ANSWER = "Socket Exception: "
 
 
 @dataclass(frozen=True)
@@ -44,18 +42,12 @@ class Recipient:
             notice.title,
             notify_type="warning",
             body_format="html" if is_mail else "text",
-            log_level=logging.DEBUG,
         )
         if result:
             return None
-        # Apprise's warnings hold no secret. Of its other lines, only a mail server's answer is safe to show.
-        causes = [
-            line.message.removeprefix(_SERVER_ANSWER).rstrip(".")
-            for line in result.logs()
-            if line.level == "WARNING" or (is_mail and line.message.startswith(_SERVER_ANSWER))
-        ]
-        cause = ": ".join(causes) or "there was no answer"
-        return cause.replace(settings["password"], "[masked]") if settings.get("password") else cause
+        # Only Apprise's warnings are free of secrets, and they do not tell a wrong login from a wrong host.
+        cause = " ".join(line.message for line in result.logs()).rstrip(".") or "there was no answer"
+        return f"{cause} (check the host, port, login and sender in {variable})" if is_mail else cause
 
 
 def mail_url() -> str:

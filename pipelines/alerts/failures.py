@@ -15,7 +15,7 @@ def check_failures(change: Change, news: News) -> list[Alert]:
     were_failing = {row["judge"] for row in news.lake.rows("alerts/failing_judges")}
     failing, alerts = set(were_failing), []
     for judge in sorted({row["judge"] for row in news.touched if row["failed"] or row["judge"] in failing}):
-        (latest,) = news.lake.rows("alerts/failures", judge=judge, size=_LAST_RUNS)
+        (latest,) = news.lake.rows("alerts/failures", judge=judge, checked=news.checked, size=_LAST_RUNS)
         failed, n = latest.pop("failed"), latest["n"]
         if failed <= _RECOVERED_AT * n:
             failing.discard(judge)

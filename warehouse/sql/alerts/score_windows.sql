@@ -2,7 +2,7 @@
 with scored as not materialized (
     select
         watched.*, row_id, sequence, score, started_at,
-        1 / coalesce(sample_percent, 100) as weight,  -- A picked run stands only for itself.
+        100 / coalesce(sample_percent, 100) as weight,  -- A picked run stands only for itself.
         least(started_at, graded_at) as happened_at  -- A run with a wrong clock must not stay the latest.
     from production_verdicts
     inner join watched using (agent, judge, rubric)
