@@ -6,10 +6,10 @@ INSTALL := $(BIN)/python -m uv pip install --quiet --compile-bytecode --python $
 
 # Pass options with ARGS, as in: make demo ARGS="--model openai/gpt-6-luna"
 demo: .venv/.installed
-	$(BIN)/verdictlake demo $(ARGS)
+	$(BIN)/verdictlake demo --lake demo-lake $(ARGS)
 
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses auto $(ARGS)
+	$(BIN)/pytest --numprocesses auto --dist loadgroup $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

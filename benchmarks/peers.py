@@ -15,7 +15,8 @@ from benchmarks.harness import WORK
 from tests.support.servers import free_port, serving
 
 PACKAGES = {
-    "phoenix": ["arize-phoenix", "arize-phoenix-evals", "arize-phoenix-client", "openai"],
+    # Its server imports a class that OpenTelemetry 1.46 removed.
+    "phoenix": ["arize-phoenix", "arize-phoenix-evals", "openai", "opentelemetry-sdk<1.46"],
     "mlflow": ["mlflow"],
     "inspect": ["inspect-ai", "openai"],
     "deepeval": ["deepeval"],

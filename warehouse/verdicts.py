@@ -1,6 +1,7 @@
 """Stores verdicts, and decides which of a run's verdicts stand."""
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from warehouse.change import Change, new_row_ids
 from warehouse.files import Rows, conform
@@ -22,7 +23,10 @@ def record_verdicts(change: Change, rows: Rows, runs: pa.Table | None = None) ->
     if runs is None:
         runs = snapshot.query("verdicts/runs_of", incoming=incoming)
     placed = snapshot.query("verdicts/place", incoming=incoming, their_runs=runs, now=change.now)
-    earlier = snapshot.query("verdicts/earlier", placed=placed)
+    if not len(placed):
+        return 0
+    same_days = snapshot.narrowed(*pc.min_max(placed["started_at"]).as_py().values())
+    earlier = same_days.query("verdicts/earlier", placed=placed)
     new = snapshot.query("verdicts/new", placed=placed, earlier=earlier)
     change.append(VERDICTS, new)
     change.append(REPLACED_VERDICTS, snapshot.query("verdicts/replaced", fresh=new, earlier=earlier))

@@ -18,11 +18,12 @@ _CANDIDATE_AGE = 21
 _USD_PER_TOKEN = {"sample-large": 3e-6, "sample-small": 4e-7}
 
 
-def sample_runs(days: int = 90, runs_per_day: int = 120) -> Iterator[dict[str, Any]]:
-    """Give runs in the product's own format, up to the present."""
+def sample_runs(days: int = 90, runs_per_day: int = 120, end: date | None = None) -> Iterator[dict[str, Any]]:
+    """Give runs in the product's own format. The story is told up to `end`, and goes on to the present."""
     now = datetime.now(UTC)
-    for age in reversed(range(days)):
-        day = now.date() - timedelta(days=age)
+    end = end or now.date()
+    for age in reversed(range((end - now.date()).days, days)):
+        day = end - timedelta(days=age)
         runs = [run for agent in AGENTS for run in _day_of(agent, day, age, runs_per_day)]
         for run in sorted(runs, key=lambda run: run.started_at or now):
             if run.started_at and run.started_at <= now:
@@ -38,7 +39,7 @@ def _day_of(agent: Agent, day: date, age: int, runs_per_day: int) -> Iterator[Ru
     version, habits = _release(agent, age)
     for number in range(round(volume)):
         start = datetime.combine(day, time(), UTC) + timedelta(seconds=int(rng.triangular(0, 86_399, 50_000)))
-        run_id, seed = f"{agent.name}-{day:%m%d}-{number + 1:03}", rng.random()
+        run_id, seed = f"{agent.name}-{day:%y%m%d}-{number + 1:03}", rng.random()
         run = _run(agent, seed, start, habits, "sample-large")
         run.run_id, run.version = run_id, version
         if agent.name == "order-tracking" and age < _CANDIDATE_AGE and rng.random() < 0.5:

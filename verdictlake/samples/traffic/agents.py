@@ -123,9 +123,8 @@ def _revenue(work: Work) -> tuple[str, str]:
     work.call("run_report", rows, measure="revenue", product=product, by="region")
     leader = max(regions, key=regions.__getitem__)
     table = "\n".join(f"| {name} | ${work.amount(value)} |" for name, value in regions.items())
-    answer = (
-        f"| Region | Revenue |\n|---|---|\n{table}\n\nThe total is ${work.amount(sum(regions.values()))}."
-    )
+    total = work.amount(sum(regions.values()))
+    answer = f"| Region | Revenue |\n|---|---|\n{table}\n\nThe total is ${total}."
     return f"What is our revenue from {product}, by region?", answer + work.mention(
         f"{leader} leads", f"{leader} leads."
     )
