@@ -73,6 +73,10 @@ class App:
         self.page.get_by_role("option", name=option).first.click()
         return self.settle()
 
+    def give_stars(self, count):
+        self.page.get_by_test_id("stFeedback").locator("button").nth(count - 1).click()
+        return self.click("Save grade")
+
     def shows(self, text):
         """Wait until the page holds this text."""
         expect(self.page.locator(".stMain")).to_contain_text(text, timeout=PATIENCE_MS)

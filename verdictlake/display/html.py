@@ -69,6 +69,19 @@ def stack(*lines: object) -> Markup:
     return Markup().join(Markup("<div>{}</div>").format(line) for line in lines if line)
 
 
+def clipped(text: str) -> Markup:
+    return Markup('<span class="vl-clip" title="{0}">{0}</span>').format(text)
+
+
+def figure(text: object) -> Markup:
+    return Markup('<div class="vl-tile-value">{}</div>').format(text)
+
+
+def fold(title: object, content: object, is_open: bool = False) -> Markup:
+    frame = Markup('<details class="vl-step"{}><summary>{}</summary><div class="vl-stack">{}</div></details>')
+    return frame.format(" open" if is_open else "", title, content)
+
+
 def readable(value: Any) -> str:
     """Give text as it is, and any other value as indented JSON."""
     return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False, default=str)

@@ -20,11 +20,7 @@ def show(visit: Visit) -> None:
         return
     _show_tiles(visit)
     with st.container(border=True, gap="xsmall"):
-        ui.heading(
-            "Daily score",
-            "Mean per rubric with its 95% band, over the number of verdicts. Click a point for its runs.",
-        )
-        trends.show_daily(visit, visit.view, height=290)
+        trends.show_daily(visit)
     movers = visit.view.movers()
     dropped, improved = st.columns(2, border=True)
     with dropped:

@@ -6,7 +6,7 @@ if (!window.verdictlakeLinks) {
     if (!link || link.origin !== location.origin || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     if (link.hash) return reveal(link.hash.slice(1));
-    if (link.pathname !== location.pathname) document.querySelector(".stMain").scrollTo(0, 0);
+    if (link.pathname !== location.pathname || link.closest(".vl-pager")) document.querySelector(".stMain").scrollTo(0, 0);
     history.pushState({}, "", link.href);
     dispatchEvent(new PopStateEvent("popstate"));
   });

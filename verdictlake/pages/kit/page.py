@@ -19,3 +19,5 @@ class Page:
     needs_lake: bool = True
     subject: str | None = None
     """The URL parameter whose value is the heading."""
+    untitled: str | None = None
+    """The heading while the URL has no subject, if not the title."""

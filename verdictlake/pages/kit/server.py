@@ -36,7 +36,7 @@ def serve(
     if not is_shared and not access.is_loopback(host):
         raise VerdictlakeError(f"--host {host}: {access.LOGIN_NEEDED}")
     flags["server_allowedHosts"] = ["*"] if is_shared else [host, "127.0.0.1", "localhost"]
-    bootstrap.load_config_options(flags)
+    config.set_option("server.allowedHosts", flags["server_allowedHosts"])
     if not access.is_loopback(host):
         # Streamlit's own greeting would ask an outside service for this machine's public address.
         print(f"Serving on {host}, port {config.get_option('server.port')}.", file=sys.stderr)

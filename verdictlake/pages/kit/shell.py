@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from verdictlake.display import html
 from verdictlake.lake import Lake
+from verdictlake.pages.bell import show_bell
 from verdictlake.pages.kit import access, errors, ui
 from verdictlake.pages.kit.filter_bar import show_filters
 from verdictlake.pages.kit.page import Page
@@ -77,20 +78,13 @@ def _show_menu(visit: Visit, current: Page) -> None:
                 )
     if visit.lake.exists():
         with errors.shown_as_sentences():
-            _show_bell(visit)
+            show_bell(visit)
         st.fragment(_offer_new_data, run_every=_NEW_DATA_SECONDS)(visit.lake, visit.lake_version)
     if visit.viewer.is_logged_in:
         ui.text(f"{visit.viewer.name}\n{'Admin' if visit.viewer.is_admin else 'Viewer'}", muted=True)
         st.button("Log out", on_click=st.logout, type="tertiary", icon=":material/logout:")
     script = (_FOLDER / "links.js").read_text(encoding="utf-8")
     st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
-
-
-def _show_bell(visit: Visit) -> None:
-    if (_FOLDER.parent / "bell.py").exists():
-        from verdictlake.pages.bell import show_bell
-
-        show_bell(visit)
 
 
 def _offer_new_data(lake: Lake, shown_version: int) -> None:
@@ -106,7 +100,7 @@ def _show_page(visit: Visit, page: Page) -> None:
     subject = visit.param(page.subject) if page.subject else None
     with st.container(horizontal=True, vertical_alignment="center", key="header"):
         kind = html.muted(page.title) if subject else ""
-        ui.show(Markup("<h1>{}</h1>").format(html.join(kind, subject or page.title)))
+        ui.show(Markup("<h1>{}</h1>").format(html.join(kind, subject or page.untitled or page.title)))
         show_filters(visit, [name for name in page.filters if name != page.subject])
     ui.show_flash()
     with st.container(key=f"page-{page.path}"), errors.shown_as_sentences():

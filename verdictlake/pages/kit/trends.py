@@ -1,5 +1,7 @@
 """The parts that pages of figures share."""
 
+from typing import Any
+
 import streamlit as st
 from markupsafe import Markup
 
@@ -7,18 +9,45 @@ from verdictlake.api.slice import Slice
 from verdictlake.display import html
 from verdictlake.pages.kit import ui
 from verdictlake.pages.kit.visit import Visit
+from verdictlake.wording import counted
 
 
-def show_daily(visit: Visit, view: Slice, height: int = 340) -> None:
-    """Draw the daily chart. A click on a point leads to the runs behind it."""
+def show_rubrics(visit: Visit) -> None:
+    """Draw a tile for each rubric, the weakest first."""
+    ui.tiles(
+        *(
+            ui.Tile(
+                row["rubric"],
+                html.score(row["mean"]),
+                html.join(
+                    interval(row),
+                    "·",
+                    counted(row["n"], "score"),
+                    row["failed"] and f"· {row['failed']:,} failed",
+                    row["not_applicable"] and f"· {row['not_applicable']:,} N/A",
+                ),
+                visit.link("runs", rubric=row["rubric"]),
+            )
+            for row in visit.view.rubrics().to_dicts()
+        )
+    )
+
+
+def show_daily(visit: Visit, view: Slice | None = None, height: int = 340) -> None:
+    """Draw the daily chart of the page's slice, or of another. A click on a point leads to the runs behind it."""
     from verdictlake.charts.daily import POINT, daily_scores
 
+    if view is None:
+        view = visit.view
+        ui.heading(
+            "Daily score", "The mean in its 95% band, over the number of scores. Click a point for its runs."
+        )
     drawing = visit.cached("daily", lambda: daily_scores(view, height), repr(view), height)
     event = st.altair_chart(
         drawing, width="stretch", on_select="rerun", selection_mode=POINT, alt="Daily mean score per rubric"
     )
     for point in event["selection"][POINT]:
-        visit.go("runs", rubric=point["rubric"], day=point["date"], sort="worst")
+        visit.go("runs", agent=view.agent, judge=view.judge, rubric=point["rubric"], day=point["date"])
 
 
 def has_scores(visit: Visit) -> bool:
@@ -62,5 +91,5 @@ def show_next_step(visit: Visit) -> None:
         ui.empty("No scores here", advice, wider, ("Grade what is due", visit.link("evaluators")), runs)
 
 
-def interval(low: float | None, high: float | None) -> Markup:
-    return html.muted("–" if low is None else f"{low:.2f} to {high:.2f}")
+def interval(mean: dict[str, Any]) -> Markup:
+    return html.muted("–" if mean["low"] is None else f"{mean['low']:.2f} to {mean['high']:.2f}")

@@ -11,6 +11,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from verdictlake.display import html
+from verdictlake.display.evals import STEPS_AT_ONCE
 
 if TYPE_CHECKING:
     from verdictlake.charts import Chart
@@ -47,7 +48,7 @@ def notice(
     message: object, kind: Literal["info", "success", "warning", "error"] = "info", *actions: Action
 ) -> None:
     frame = Markup('<div class="vl-notice vl-{}" role="status"><div class="vl-text">{}</div>{}</div>')
-    show(frame.format(kind, message, _buttons(actions)))
+    show(frame.format(kind, message, buttons(actions)))
 
 
 def flash(message: str) -> None:
@@ -62,11 +63,11 @@ def show_flash() -> None:
 
 def empty(title: str, advice: str, *actions: Action) -> None:
     frame = Markup('<div class="vl-empty"><h2>{}</h2><div class="vl-text vl-muted">{}</div>{}</div>')
-    show(frame.format(title, advice, _buttons(actions)))
+    show(frame.format(title, advice, buttons(actions)))
 
 
 def links(*actions: Action) -> None:
-    show(_buttons(actions))
+    show(buttons(actions))
 
 
 def tiles(*row: Tile) -> None:
@@ -139,9 +140,31 @@ def same_page(**changes: object) -> str:
     return "?" + urlencode({name: value for name, value in params.items() if value is not None})
 
 
-def _buttons(actions: Sequence[Action]) -> Markup:
-    buttons = [Markup('<a class="vl-button" href="{}">{}</a>').format(href, label) for label, href in actions]
-    return Markup('<div class="vl-row">{}</div>').format(html.join(*buttons)) if buttons else Markup()
+def page_number() -> int:
+    """Give the page of a list that the URL asks for, counted from 1."""
+    asked = st.query_params.get("page", "")
+    return int(asked) if re.fullmatch(r"[1-9][0-9]{0,8}", asked) else 1
+
+
+def pager(number: int, has_more: bool, summary: object = "") -> None:
+    turns = [("← Previous", same_page(page=number - 1))] if number > 1 else []
+    turns += [("Next →", same_page(page=number + 1))] if has_more else []
+    frame = Markup('<div class="vl-row vl-pager">{}<div class="vl-push">{}</div></div>')
+    show(frame.format(summary, buttons(turns)))
+
+
+def step_pager(steps: int) -> int:
+    """Offer the other steps of a very long run, and give the number of steps before those to show."""
+    first = min(page_number() - 1, max(steps - 1, 0) // STEPS_AT_ONCE) * STEPS_AT_ONCE
+    if steps > STEPS_AT_ONCE:
+        span = html.muted(f"Steps {first + 1:,} to {min(first + STEPS_AT_ONCE, steps):,} of {steps:,}")
+        pager(first // STEPS_AT_ONCE + 1, first + STEPS_AT_ONCE < steps, span)
+    return first
+
+
+def buttons(actions: Sequence[Action]) -> Markup:
+    links = [Markup('<a class="vl-button" href="{}">{}</a>').format(href, label) for label, href in actions]
+    return Markup('<div class="vl-row">{}</div>').format(html.join(*links)) if links else Markup()
 
 
 def _shown(value: object) -> object:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import asdict, dataclass, fields
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any, NoReturn, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, cast
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -16,6 +16,9 @@ from verdictlake.lake import Lake
 from verdictlake.pages.kit.access import Viewer
 from warehouse.change import ACTOR
 from warehouse.errors import VerdictlakeError
+
+if TYPE_CHECKING:
+    from pipelines.grading.config import Config
 
 T = TypeVar("T")
 
@@ -57,14 +60,21 @@ class Visit:
 
     @property
     def names(self) -> Names:
-        return cast(Names, _remembered(f"{self.lake.path} {self.lake_version}", self.lake.names))
+        return self.remembered("names", self.lake.names)
+
+    @property
+    def config(self) -> "Config":
+        return self.remembered("config", self.lake.config)
+
+    def remembered(self, name: Hashable, compute: Callable[[], T]) -> T:
+        """Remember a result that no filter affects, for all viewers, until the lake changes."""
+        return cast(T, _remembered(repr((name, self.lake.path, self.lake_version)), compute))
 
     def cached(self, name: str, compute: Callable[[], T], *key: Hashable) -> T:
         """Remember a result, for all viewers, until the lake, the filters, the day or `key` changes."""
         # In every time zone, a day begins on a quarter of an hour.
         period = datetime.now(UTC).timestamp() // _QUARTER_HOUR
-        state = (name, self.lake.path, self.lake_version, self.filters, period, key)
-        return cast(T, _remembered(repr(state), compute))
+        return self.remembered((name, self.filters, period, key), compute)
 
     def param(self, name: str) -> str | None:
         return st.query_params.get(name) or None

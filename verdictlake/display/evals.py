@@ -1,0 +1,117 @@
+"""A run as a conversation, and the judges' reviews of it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from markupsafe import Markup
+
+from pipelines.run import Run
+from verdictlake.display import html
+from verdictlake.display.passages import passage, preview
+
+if TYPE_CHECKING:
+    from verdictlake.api.eval import Eval, Review, Row, StoredRun
+
+STEPS_AT_ONCE = 500
+_STEP_CHARACTERS = 1_500_000
+_FEW_STEPS = 4
+
+Link = Callable[..., str]
+"""Gives a page's address, as `Visit.link` does. A notebook has none."""
+
+
+def conversation(run: Run, reviews: Sequence["Review"] = (), first_step: int = 0) -> Markup:
+    """Show the input, the steps from `first_step` on with any that a judge quotes, and the output."""
+    quotes = _quotes(verdict for review in reviews for verdict in review.verdicts)
+    steps = [
+        (number, step)
+        for number, step in enumerate(run.steps, 1)
+        if first_step < number <= first_step + STEPS_AT_ONCE or f"step {number}" in quotes
+    ]
+    # A transcript's last step is the answer, which has a place of its own.
+    if steps and steps[-1][0] == len(run.steps) and _is_answer(run):
+        quotes["output"] += quotes.pop(f"step {len(run.steps)}", [])
+    return html.render(
+        "conversation",
+        run=run,
+        steps=steps,
+        answer_step=len(run.steps) if _is_answer(run) else None,
+        quotes=quotes,
+        limit=min(_STEP_CHARACTERS // (2 * len(steps) or 1), 20_000),
+        is_short=len(steps) <= _FEW_STEPS,
+        longest_ms=max((step.duration_ms or 0 for step in run.steps), default=0),
+        passage=passage,
+        preview=preview,
+        turns=_turns,
+    )
+
+
+def reviews(
+    found: Sequence["Review"], tz: str = "UTC", link: Link | None = None, *, is_folded: bool = False
+) -> Markup:
+    return html.render(
+        "reviews", is_folded=is_folded, reviews=found, tz=tz, href=link, passage=passage, losses=_losses
+    )
+
+
+def facts(run: "StoredRun", tz: str = "UTC", link: Link | None = None) -> Markup:
+    return html.render("facts", run=run, tz=tz, href=link, preview=preview)
+
+
+def human_grades(grades: Sequence["Row"], tz: str = "UTC") -> Markup:
+    return html.render("human_grades", grades=grades, tz=tz)
+
+
+def headline(found: "Eval") -> Markup:
+    lowest = found.headline
+    score = html.score(lowest["score"], lowest["rubric"]) if lowest else html.badge("no score")
+    return html.join(score, html.status(found.run.status))
+
+
+def whole_run(run: "StoredRun") -> Markup:
+    return _whole(html.join(run.run_id, html.status(run.status)), facts(run), conversation(run))
+
+
+def whole_eval(found: "Eval") -> Markup:
+    return _whole(
+        html.join(found.run.run_id, headline(found)),
+        facts(found.run),
+        reviews(found.reviews),
+        human_grades(found.human_grades),
+        conversation(found.run, found.reviews),
+    )
+
+
+def _whole(title: Markup, *parts: Markup) -> Markup:
+    return Markup('<div class="vl-stack"><h2>{}</h2>{}</div>').format(title, html.join(*parts))
+
+
+def _is_answer(run: Run) -> bool:
+    return bool(run.steps) and run.steps[-1].kind == "llm" and run.steps[-1].output == run.output
+
+
+def _quotes(verdicts: Iterable["Row"]) -> defaultdict[str, list[str]]:
+    by_place = defaultdict(list)
+    for verdict in verdicts:
+        for criterion in verdict["criteria"]:
+            for evidence in criterion["evidence"] or ():
+                if evidence["is_found"]:
+                    by_place[evidence["place"]].append(evidence["quote"])
+    return by_place
+
+
+def _losses(verdict: "Row") -> list[tuple[float, "Row"]]:
+    """Give the signed points by which each criterion moved the score from its maximum."""
+    scored = (each for each in verdict["criteria"] if each["points"] is not None)
+    return [
+        (each["points"] - each["max_points"], each) for each in scored if each["points"] < each["max_points"]
+    ]
+
+
+def _turns(value: Any) -> list[tuple[str | None, Any]]:
+    """Split a list of plain chat messages into speakers and what they said. Anything else is one turn."""
+    is_chat = isinstance(value, list) and all(
+        isinstance(each, dict) and each.keys() == {"role", "content"} for each in value
+    )
+    return [(str(each["role"]), each["content"]) for each in value] if is_chat and value else [(None, value)]

@@ -1,0 +1,85 @@
+"""One agent: its scores, its best and worst runs, its alerts and its spend."""
+
+import polars as pl
+import streamlit as st
+
+from verdictlake.display import html
+from verdictlake.pages.bell import alert_table
+from verdictlake.pages.kit import trends, ui
+from verdictlake.pages.kit.page import Page
+from verdictlake.pages.kit.visit import Visit
+
+_ALERTS_SHOWN = 10
+
+
+def show(visit: Visit) -> None:
+    if not (name := visit.filters.agent):
+        ui.empty(
+            "Which agent?",
+            "Choose one.",
+            *((each, visit.link("agent", agent=each)) for each in visit.names.agents),
+        )
+        return
+    agent = visit.remembered(("agent", name), lambda: visit.lake.agent(name))
+    if trends.has_scores(visit):
+        trends.show_rubrics(visit)
+        with st.container(border=True, gap="xsmall"):
+            trends.show_daily(visit)
+    if rubric := _choose_rubric(visit, visit.remembered(("rubrics of", name), agent.rubrics)):
+        judge = visit.filters.judge
+        worst, best = st.columns(2, border=True)
+        with worst:
+            _show_runs(
+                visit,
+                "Worst runs",
+                visit.remembered(("worst", name, rubric, judge), lambda: agent.worst(rubric, judge=judge)),
+            )
+        with best:
+            _show_runs(
+                visit,
+                "Best runs",
+                visit.remembered(("best", name, rubric, judge), lambda: agent.best(rubric, judge=judge)),
+            )
+    with st.container(border=True):
+        ui.heading("Alerts")
+        alert_table(visit, visit.lake.alerts(name, visit.filters.judge, _ALERTS_SHOWN))
+    with st.container(border=True):
+        _show_spend(visit)
+
+
+def _choose_rubric(visit: Visit, rubrics: list[str]) -> str | None:
+    if visit.filters.rubric or not rubrics:
+        return visit.filters.rubric
+    weakest_first = [name for name in visit.view.rubrics()["rubric"] if name in rubrics]
+    return ui.url_tabs("of", {name: name for name in [*weakest_first, *rubrics]})
+
+
+def _show_runs(visit: Visit, title: str, runs: pl.DataFrame) -> None:
+    ui.heading(title, "of all time")
+    ui.show(html.render("extremes", runs=runs.to_dicts(), visit=visit))
+
+
+def _show_spend(visit: Visit) -> None:
+    ui.heading("Spend", "on grading, in this window")
+    filters = visit.filters
+    spend = visit.cached(
+        "spend",
+        lambda: visit.lake.spend(
+            filters.window, filters.end, filters.tz, by=("judge",), agent=filters.agent, judge=filters.judge
+        ),
+    )
+    rows = [
+        [
+            html.link(row["judge"], visit.link("judge", judge=row["judge"])),
+            *(row[name] for name in ("gradings", "calls", "input_tokens", "output_tokens")),
+            html.money(row["cost_usd"]) if row["calls"] else "free",
+        ]
+        for row in spend.drop_nulls("judge").to_dicts()
+    ]
+    if rows:
+        ui.table(["Judge", "Gradings", "Model calls", "Tokens in", "Tokens out", "Cost"], rows)
+    else:
+        ui.text("Nothing was spent.", muted=True)
+
+
+PAGE = Page("Agent", "agent", show, filters=("agent", "rubric", "judge", "window"), subject="agent")
