@@ -1,0 +1,125 @@
+"""Turns files and frames into tasks for workers, passing over what was read before."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import IO, Any
+
+from pipelines.ingest import containers, json_text
+from pipelines.ingest.bookmarks import Bookmark, Bookmarks, measure
+from pipelines.ingest.cells import plain_name
+from pipelines.ingest.containers import Piece
+from pipelines.ingest.formats.own import USUAL_COLUMNS
+from pipelines.ingest.options import PART_BYTES, SETTLING_TIME, Options, UnreadableError
+from pipelines.ingest.parts import Reject, Unfinished
+from pipelines.ingest.sheets import cut_frame
+from pipelines.ingest.sources import Source, cause_of, opened
+from pipelines.ingest.staging import Chunk, FileFacts
+
+FRAME = "dataframe"
+_FILES_PER_TASK = 5_000
+
+
+@dataclass
+class Task:
+    chunks: list[Chunk] = field(default_factory=list)
+    size: int = 0
+    bookmarks: list[Bookmark] = field(default_factory=list)
+    """Of the files whose last part is in this task."""
+    rejects: list[tuple[str, Reject]] = field(default_factory=list)
+    bytes_done: int = 0
+
+
+class Feed:
+    """Reads each file once, in order, so that a file which is rotated meanwhile cannot confuse a worker."""
+
+    def __init__(self, options: Options, bookmarks: Bookmarks) -> None:
+        self.refusals: dict[str, UnreadableError] = {}
+        """Files that are read no further, and get no bookmark. The caller adds those that workers refuse."""
+        self.unfinished: list[str] = []
+        self.unchanged_files = 0
+        self.kept_agents: dict[str, str] = {}
+        """Files for which `--agent` came too late."""
+        self._options, self._bookmarks = options, bookmarks
+        settings = (options.format, options.mapping, options.date_order, options.decimal, options.encoding)
+        self._settings = repr(settings) if any(settings) else ""
+        self._names = USUAL_COLUMNS | set(map(plain_name, options.mapping.values()))
+        self._task = Task()
+        self._bytes_done = 0
+
+    def tasks(self, sources: Iterable[Source], frames: Iterable[Any] = ()) -> Iterator[Task]:
+        for source in sources:
+            if known := self._bookmarks.unchanged(source, self._settings):
+                self._pass_over(known)
+            else:
+                try:
+                    with opened(source, self._options.encoding) as stream:
+                        yield from self._read(source, stream)
+                except UnreadableError as error:
+                    self.refusals[source.name] = error
+                except OSError as error:
+                    self.refusals[source.name] = UnreadableError(f"It cannot be read: {cause_of(error)}.")
+            self._task.bytes_done = self._bytes_done = self._bytes_done + source.size
+        for number, frame in enumerate(frames, 1):
+            name = f"{FRAME} {number}" if number > 1 else FRAME
+            file = FileFacts(name, self._options.agent or FRAME, datetime.now(UTC), origin=number)
+            for index, part in enumerate(cut_frame(frame)):
+                yield from self._add(Chunk(file, part, not index))
+        yield self._task
+        self._task = Task()
+
+    def _read(self, source: Source, stream: IO[bytes]) -> Iterator[Task]:
+        size, written_at = stream.seek(0, os.SEEK_END), os.fstat(stream.fileno()).st_ctime_ns
+        is_lines = containers.is_json_lines(stream)
+        length = json_text.whole_lines_end(stream, size) if is_lines else size
+        opening = self._bookmarks.open(source, stream, length, self._settings, self._options.agent)
+        bookmark = opening.bookmark
+        file = FileFacts(
+            source.name, bookmark.agent, source.modified_at, bookmark.origin, opening.known_lines
+        )
+        pieces: Iterable[Piece] = ()
+        if opening.known_bytes == size:
+            self._pass_over(bookmark)
+        elif is_lines:
+            start, line = (0, 1) if bookmark.has_made_ids else (opening.known_bytes, opening.known_lines + 1)
+            stream.seek(start)
+            pieces = json_text.cut_lines(stream, length, line, is_unfinished=length < size)
+        else:
+            pieces = containers.cut(stream, size, self._names)
+        is_start, is_whole = not opening.known_bytes, True
+        for piece in pieces:
+            if source.name in self.refusals:
+                return
+            if isinstance(piece, Unfinished):
+                if datetime.now(UTC) - source.modified_at < SETTLING_TIME:
+                    self.unfinished.append(f"{source.name}:{piece.line}")
+                    bookmark.stamp, is_whole = "", is_lines
+                else:
+                    self._task.rejects.append((source.name, piece.as_reject()))
+            elif isinstance(piece, Reject):
+                self._task.rejects += [(source.name, piece)] * ((piece.line or 0) > opening.known_lines)
+            else:
+                yield from self._add(Chunk(file, piece, is_start))
+                self._task.bytes_done = self._bytes_done + source.size * stream.tell() // size
+                is_start = False
+        # If the file was truncated under us, the bookmark would vouch for bytes that were never read.
+        was_written = os.fstat(stream.fileno()).st_ctime_ns != written_at
+        if is_whole and not (was_written and measure(stream, [length])[length][0] != bookmark.digest):
+            self._bookmarks.add(bookmark)
+            self._task.bookmarks.append(bookmark)
+
+    def _add(self, chunk: Chunk) -> Iterator[Task]:
+        task = self._task
+        if task.chunks and (
+            task.size + chunk.part.size > 1.25 * PART_BYTES or len(task.chunks) >= _FILES_PER_TASK
+        ):
+            self._task = Task(bytes_done=task.bytes_done)
+            yield task
+        self._task.chunks.append(chunk)
+        self._task.size += chunk.part.size
+
+    def _pass_over(self, bookmark: Bookmark) -> None:
+        self.unchanged_files += 1
+        if self._options.agent not in (None, bookmark.agent):
+            self.kept_agents[bookmark.file] = bookmark.agent

@@ -1,0 +1,195 @@
+"""Cuts CSV, workbooks, Parquet and frames into columns, under the header wherever it stands."""
+
+import csv
+import io
+import re
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import IO, Any
+
+import msgspec
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pipelines.ingest.cells import plain_name
+from pipelines.ingest.json_text import NOT_UTF8, TOO_LARGE
+from pipelines.ingest.options import MAX_RECORD_BYTES, PART_BYTES, PART_RECORDS, UnreadableError
+from pipelines.ingest.parts import Batch, Reject, Sheet, Unfinished
+from pipelines.ingest.sources import cause_of, check_expansion, peek
+from warehouse.errors import VerdictlakeError
+
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN_ROWS = 30
+_UNDECODED = re.compile("[\udc80-\udcff]")
+
+Row = tuple[int, Sequence[Any]]
+
+
+def cut_csv(stream: IO[bytes], names: Collection[str]) -> Iterator[Sheet | Reject | Unfinished]:
+    """`names` are columns that the header may have."""
+    csv.field_size_limit(MAX_RECORD_BYTES)
+    head = peek(stream, 2**16).decode("utf-8-sig", "replace")
+    trials = {
+        separator: _best_header(csv.reader(io.StringIO(head, newline=""), delimiter=separator), names)
+        for separator in _SEPARATORS
+    }
+    separator = max(trials, key=lambda each: trials[each][0])
+    text = io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape", newline="")
+    try:
+        # A title may hold a stray quote, so the rows above the header are passed over leniently.
+        above = csv.reader(iter(text.readline, ""), delimiter=separator)
+        deque(islice(above, trials[separator][1]), maxlen=0)
+        yield from _sheets(_csv_rows(text, separator, above.line_num + 1), None)
+    finally:
+        if not stream.closed:
+            text.detach()
+
+
+def cut_workbook(stream: IO[bytes], names: Collection[str]) -> Iterator[Sheet | Reject | Unfinished]:
+    """Read every sheet whose header has one of these columns, or else the first."""
+    import fastexcel
+
+    stream.seek(0)
+    try:
+        book = fastexcel.read_excel(stream.read())
+        tables = [
+            book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string", eager=True)
+            for name in book.sheet_names
+        ]
+    except fastexcel.FastExcelError as error:
+        raise UnreadableError(f"It cannot be read as a workbook: {cause_of(error)}.") from error
+    sheets = [
+        list(zip(*(each.fill_null("").to_pylist() for each in table.columns), strict=True))
+        for table in tables
+    ]
+    headed = [(rows, *_best_header(rows, names)) for rows in sheets if rows]
+    for rows, _, start in [each for each in headed if each[1][0]] or headed[:1]:
+        yield from _sheets(enumerate(rows[start:], start + 1), None)
+
+
+def cut_parquet(stream: IO[bytes], size: int) -> Iterator[Batch]:
+    try:
+        file = pq.ParquetFile(stream)
+        groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
+        check_expansion(unpacked := sum(group.total_byte_size for group in groups), size)
+        count = file.metadata.num_rows * PART_BYTES // max(unpacked, 1)
+        yield from _numbered(file.iter_batches(min(max(count, 1), 4096)))
+    except (pa.ArrowException, OSError) as error:
+        raise UnreadableError(f"It cannot be read as Parquet: {cause_of(error)}.") from error
+
+
+def cut_frame(frame: Any) -> Iterator[Batch | Sheet]:
+    if not hasattr(frame, "iloc"):
+        if not hasattr(frame, "__arrow_c_stream__"):
+            raise VerdictlakeError(f"Give a path or a Polars or pandas frame, not {type(frame).__name__}.")
+        rows = frame.to_arrow() if hasattr(frame, "to_arrow") else pa.table(frame)
+        count = len(rows) * PART_BYTES // max(rows.nbytes, 1)
+        yield from _numbered(rows.to_batches(min(max(count, 1), PART_RECORDS)))
+        return
+    # Arrow cannot hold a pandas column of mixed types.
+    frame = frame.reset_index(drop=not any(frame.index.names) or frame.index.name in frame.columns)
+    for start in range(0, len(frame), 4096):
+        rows = frame.iloc[start : start + 4096]
+        cells = rows.astype(object).where(rows.notna(), None).to_numpy().T.tolist()
+        columns = msgspec.to_builtins(cells, enc_hook=_builtin, str_keys=True)
+        lines, size = range(start + 1, start + len(rows) + 1), int(rows.memory_usage(deep=True).sum())
+        yield Sheet(_distinct(map(str, frame.columns)), columns, lines, size, decimal="point")
+
+
+def _builtin(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return value.isoformat() if hasattr(value, "isoformat") else str(value)
+
+
+def _numbered(batches: Iterable[pa.RecordBatch]) -> Iterator[Batch]:
+    line = 1
+    for batch in batches:
+        yield Batch(batch, line)
+        line += len(batch)
+
+
+def _best_header(rows: Iterable[Sequence[str]], names: Collection[str]) -> tuple[tuple[int, int], int]:
+    """Give the merit and index of the row with the most known names, or else of the first of the widest."""
+    merits = [
+        (sum(plain_name(cell) in names for cell in row if len(cell) < 80), sum(map(bool, row)))
+        for row in islice(rows, _HEADER_WITHIN_ROWS)
+    ] or [(0, 0)]
+    return max(merits), merits.index(max(merits))
+
+
+def _csv_rows(text: IO[str], separator: str, line: int) -> Iterator[Row | Reject | Unfinished]:
+    """Give each row with its first line. After a broken row, go on from its second line."""
+    taken: list[str] = []
+    again: deque[str] = deque()
+
+    def lines() -> Iterator[str]:
+        while each := again.popleft() if again else text.readline(MAX_RECORD_BYTES + 1):
+            taken.append(each)
+            yield each
+
+    reader, width = csv.reader(lines(), delimiter=separator, strict=True, skipinitialspace=True), 0
+    while True:
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            if "end of data" in str(error) and not taken[-1].endswith(("\n", "\r")):
+                yield Unfinished(line)
+                return
+            yield Reject(line, TOO_LARGE if "limit" in str(error) else f"Its quotes do not pair up: {error}.")
+            again.extendleft(reversed(taken[1:]))
+            del taken[1:]
+            reader = csv.reader(lines(), delimiter=separator, strict=True, skipinitialspace=True)
+        else:
+            width = width or len(cells)
+            if len(cells) < width and not taken[-1].endswith(("\n", "\r")):
+                yield Unfinished(line)
+            elif any(not each.isascii() and _UNDECODED.search(each) for each in taken):
+                yield Reject(line, NOT_UTF8)
+            else:
+                yield line, cells
+        line += len(taken)
+        taken.clear()
+
+
+def _sheets(
+    rows: Iterator[Row | Reject | Unfinished], decimal: str | None
+) -> Iterator[Sheet | Reject | Unfinished]:
+    first = next(rows, None)
+    if first is None or isinstance(first, Unfinished):
+        return
+    if isinstance(first, Reject):
+        raise UnreadableError(first.reason, first.line)
+    titles = list(first[1])
+    header, width = _distinct(title.strip() for title in titles), len(titles)
+    held: list[Row] = []
+    size = 0
+    for row in chain(rows, [None]):
+        if isinstance(row, Reject | Unfinished):
+            yield row
+        elif row is not None:
+            line, cells = row[0], list(row[1])
+            if any(cell.strip() for cell in cells[width:]):
+                yield Reject(
+                    line, f"It has {len(cells)} cells, but the header has {width}. Is a quote missing?"
+                )
+            elif cells != titles and any(cell and not cell.isspace() for cell in cells):
+                held.append((line, cells[:width] + [""] * (width - len(cells))))
+                size += sum(map(len, cells))
+        if held and (row is None or size >= PART_BYTES or len(held) >= PART_RECORDS):
+            lines, table = zip(*held, strict=True)
+            columns: list[Sequence[Any]] = [
+                [cell or None for cell in each] for each in zip(*table, strict=True)
+            ]
+            yield Sheet(header, columns, lines, size, decimal)
+            held, size = [], 0
+
+
+def _distinct(titles: Iterable[str]) -> tuple[str, ...]:
+    names: dict[str, None] = {}
+    for number, title in enumerate(titles, 1):
+        names[f"{title}_{number}" if title in names and title else title or f"Unnamed: {number}"] = None
+    return tuple(names)
