@@ -52,7 +52,7 @@ def set_member(change: Change, email: str, **choices: str | bool | None) -> Memb
     if member != known:
         _store(change, members, members | {email: member})
         settings = {"role": member.role, "by_email": member.by_email, "by_bell": member.by_bell}
-        change.audit("edit member" if known else "add member", email, **settings)
+        change.audit("member updated" if known else "member added", email, **settings)
     return member
 
 
@@ -62,7 +62,7 @@ def remove_member(change: Change, email: str) -> None:
     if email not in members:
         raise NotFoundError(f'"{email}" is not a member.{did_you_mean(email, members)}')
     _store(change, members, {key: member for key, member in members.items() if key != email})
-    change.audit("remove member", email)
+    change.audit("member removed", email)
 
 
 def _store(change: Change, before: dict[str, Member], after: dict[str, Member]) -> None:

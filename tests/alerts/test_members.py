@@ -15,7 +15,7 @@ def test_an_edit_keeps_what_it_does_not_name_and_is_audited(lake):
     assert lake.set_member("ada@example.com", by_bell=False).is_admin
     lake.remove_member("ada@example.com")
     actions = lake.sql("select action from audit order by happened_at")["action"].to_list()
-    assert actions == ["add member", "edit member", "remove member"]
+    assert actions == ["member added", "member updated", "member removed"]
 
 
 @pytest.mark.parametrize("address", ["ada", "a@example.com, b@example.com", "a@example.com\nBcc: b", ""])

@@ -12,7 +12,11 @@ from pipelines.alerts import raise_alert, sending
 from tests.support.inboxes import HOOK_TOKEN, PASSWORD, html_of
 
 ADA, BO = "ada@example.com", "bo@example.com"
-FINISH = "import sys, verdictlake, pipelines.alerts as a; input(); a.after_job(verdictlake.Lake(sys.argv[1]).store)"
+FINISH = """
+import sys, verdictlake, pipelines.alerts
+input()
+pipelines.alerts.after_job(verdictlake.Lake(sys.argv[1]).store)
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -42,6 +46,7 @@ def test_the_mail_has_the_figures_the_worst_runs_and_a_link_to_the_judge(job, ma
         "amount is wrong",
     ):
         assert fact in plain
+    assert "https://evals.example.com/judge?judge=q" in plain
     page = html_of(message)
     assert 'href="https://evals.example.com/judge?judge=q"' in page
     assert [run.run_id in page for run in job.runs[:5]] == [False, True, True, True, False]

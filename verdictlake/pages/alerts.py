@@ -15,7 +15,6 @@ from verdictlake.wording import counted
 
 _MOST_ALERTS = 200
 _MOST_RUNS = 25
-_DAYS_DRAWN = 30
 
 
 def show(visit: Visit) -> None:
@@ -34,8 +33,8 @@ def _show_alert(visit: Visit, alert: Alert) -> None:
     if alert.rubric and alert.last_run_at:
         with st.container(border=True, gap="xsmall"):
             ui.heading("Daily score", "up to the last run behind this alert")
-            view = visit.lake.slice(f"{_DAYS_DRAWN}d", tz=visit.filters.tz, **_scope(visit, alert))
-            trends.show_daily(visit, view, height=200)
+            view = visit.lake.slice("30d", tz=visit.filters.tz, **_scope(visit, alert))
+            trends.show_daily(visit, view, height=240)
     if alert.n:
         _show_runs(visit, alert)
     if notices := visit.lake.notices(alert.alert_id).to_dicts():
@@ -73,7 +72,7 @@ def _next_steps(visit: Visit, alert: Alert) -> list[ui.Action]:
 
 def _show_runs(visit: Visit, alert: Alert) -> None:
     runs = visit.lake.alert_runs(alert.alert_id, _MOST_RUNS).to_dicts()
-    order = "worst first, with their current scores" if alert.rubric else "those that still have no verdict"
+    order = "the worst recent ones, as they score now" if alert.rubric else "those that still have no verdict"
     ui.heading("Runs behind it", f"{len(runs):,} of {counted(alert.n or 0, 'run')}: {order}")
     ui.table(
         ["Run", "Started", "Score" if alert.rubric else "Agent", "Reasons" if alert.rubric else "Error"],
