@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: demo test lint install
+.PHONY: demo test lint check-wheel install
 
 # Pass options with ARGS, as in: make demo ARGS="--model openai/gpt-6-luna"
 demo: .venv/.installed
@@ -16,6 +16,10 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+# Builds a wheel, installs it outside the checkout, and runs the demo from there.
+check-wheel: .venv/.installed-dev
+	$(BIN)/python -m tests.installed_demo $(ARGS)
 
 install: .venv/.installed
 

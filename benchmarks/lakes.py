@@ -4,7 +4,7 @@ Agents are skewed, some runs arrive days late, and some are graded again. Its sc
 """
 
 import sys
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
@@ -45,6 +45,10 @@ def kept_lake(runs: int, days: int = 365) -> Lake:
         build_lake(path, runs, days=days)
         done.touch()
     return Lake(path)
+
+
+def last_day(lake: Lake) -> date:
+    return lake.sql("select max(started_at)::date from runs").item()
 
 
 def build_lake(path: Path, runs: int, verdicts_per_run: int = 10, days: int = 365) -> Lake:

@@ -83,7 +83,7 @@ def _create_bucket(port):
 
 
 class Proxy(ThreadingHTTPServer):
-    """`meddle(method, path, forward)` gives a reply as (status, headers, body); `forward()` gets the real one."""
+    """`meddle(method, path, forward)` gives a reply (status, headers, body); `forward()` the real one."""
 
     daemon_threads = True
     request_queue_size = 128

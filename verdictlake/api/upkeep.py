@@ -1,7 +1,7 @@
 """Compacting a lake, and deleting from it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time
 from functools import partial
 
@@ -29,6 +29,7 @@ class Deletion:
     """`run_id`, `agent` and `started_at`."""
     rows: dict[str, int]
     """The number of rows in each table."""
+    is_deleted: bool = False
 
 
 class Upkeep(LakePart):
@@ -55,12 +56,12 @@ class Upkeep(LakePart):
         run: str | Sequence[str] = (),
         session: str | None = None,
         before: str | date | None = None,
-        dry_run: bool = False,
+        confirm: Callable[[Deletion], bool] | None = None,
     ) -> Deletion:
         """Delete runs by id, by session, or those that started before a day (UTC), with all that quotes them.
 
         They leave every view at once, and ingest never brings them back. Their text leaves the disk at the
-        first `compact` after an hour's grace. `dry_run` only says what would go.
+        first `compact` after an hour's grace. `confirm` is shown what would go, and may refuse.
         """
         run_ids = [run] if isinstance(run, str) else list(run)
         if [bool(run_ids), session is not None, before is not None].count(True) != 1:
@@ -77,9 +78,10 @@ class Upkeep(LakePart):
             subject = "by id" if run_ids else "a session" if session is not None else f"before {before}"
             change.audit("delete runs", subject, runs=len(runs), rows=result.rows)
 
-        if len(runs) and not dry_run:
-            self.store.write(decide)
-        return result
+        if not len(runs) or (confirm and not confirm(result)):
+            return result
+        self.store.write(decide)
+        return replace(result, is_deleted=True)
 
 
 def _instant(day: str | date) -> datetime:

@@ -48,25 +48,24 @@ def delete(
     as_json: options.AsJson = False,
 ) -> None:
     """Delete runs for good, with their steps, gradings, verdicts and human grades."""
-    opened = options.open_lake(lake)
-    found = opened.delete(run=run or (), session=session, before=before, dry_run=True)
-    output.say(_describe(found))
-    is_deleting = len(found.runs) > 0 and not dry_run
-    if is_deleting:
-        if not (yes or _agrees()):
+
+    def confirm(found: "Deletion") -> bool:
+        output.say(_describe(found))
+        if not (dry_run or yes or _agrees()):
             raise VerdictlakeError("Nothing was deleted. To delete without being asked, add --yes.")
-        # Exactly the runs that were shown, even if more have arrived meanwhile.
-        found = opened.delete(run=found.runs["run_id"].to_list())
+        return not dry_run
+
+    done = options.open_lake(lake).delete(run=run or (), session=session, before=before, confirm=confirm)
     if as_json:
-        output.show_json({"runs": len(found.runs), "rows": found.rows, "is_deleted": is_deleting})
-    elif is_deleting:
+        output.show_json({"runs": len(done.runs), "rows": done.rows, "is_deleted": done.is_deleted})
+    elif done.is_deleted:
         output.show("Deleted. Run `verdictlake compact` in an hour to take their text off the disk.")
+    elif done.runs.is_empty():
+        output.show("No run matches, so there is nothing to delete.")
 
 
 def _describe(found: "Deletion") -> str:
     runs = found.runs
-    if runs.is_empty():
-        return "No run matches, so there is nothing to delete."
     first, last = (runs["started_at"][end].date() for end in (0, -1))
     agents = ", ".join(
         f"{agent} ({count:,})" for agent, count in runs["agent"].value_counts(sort=True).rows()[:10]

@@ -153,7 +153,7 @@ def _helpdesk(work: Work) -> tuple[str, str]:
     question, topic, advice = work.rng.choice((
         ("The VPN drops every few minutes.", "vpn", "Switch the client to the TCP protocol"),
         ("I have a new phone and cannot sign in.", "authenticator", "Enrol the phone with a backup code"),
-        ("The printer upstairs says that it is offline.", "printing", "Add the printer again from the portal"),
+        ("The printer upstairs is offline.", "printing", "Add the printer again from the portal"),
         ("My laptop says that its disk is full.", "storage", "Run the clean-up tool in Self Service"),
     ))  # fmt: skip
     ticket, article = work.reference("IT"), f"kb/{topic}"
