@@ -11,7 +11,6 @@ from pydantic import (
     BeforeValidator,
     Field,
     JsonValue,
-    PlainSerializer,
     StringConstraints,
     ValidationInfo,
     field_validator,
@@ -21,8 +20,9 @@ from pydantic import (
 from pipelines.grading.graders import Grader, ModelGrader, all_graders
 from pipelines.models.settings import (
     DEFAULT_TIMEOUT,
+    PLAIN_NUMBER,
     Address,
-    Amount,
+    Budget,
     Count,
     Model,
     ModelName,
@@ -35,7 +35,8 @@ from warehouse.errors import did_you_mean
 
 MAX_CRITERIA = 100
 TEXT_FIELDS = (
-    "run_id", "agent", "arm", "status", "input", "output", "error", "model", "version", "session_id", "pair_id",
+    "run_id", "agent", "arm", "status", "input", "output", "error",
+    "model", "version", "session_id", "pair_id",
 )  # fmt: skip
 NUMBER_FIELDS = ("duration_ms", "input_tokens", "output_tokens", "cost_usd", "step_count", "tool_calls")
 OBJECT_FIELDS = ("context", "expected", "input", "output")
@@ -60,7 +61,6 @@ def _printable(name: str) -> str:
 
 
 _DISTINCT = AfterValidator(_distinctly_named)
-_PLAIN_NUMBER = PlainSerializer(lambda number: int(number) if number == int(number) else number)
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200), AfterValidator(_printable)
 ]
@@ -75,7 +75,7 @@ Names = Annotated[
 class RubricCriterion(Settings):
     name: Name
     description: Annotated[str, Field(min_length=1)]
-    max_points: Annotated[float, Field(gt=0, le=1e6, strict=True), _PLAIN_NUMBER]
+    max_points: Annotated[float, Field(gt=0, le=1e6, strict=True), PLAIN_NUMBER]
 
 
 class Rubric(Settings):
@@ -93,19 +93,19 @@ class Judge(Settings):
 
     name: Name
     builtin: str | None = None
-    options: dict[str, JsonValue] = {}
+    options: dict[str, JsonValue] = Field(default_factory=dict)
     python: str | None = None
     model: ModelName | None = None
     api_base: Address | None = None
     max_tokens: Count | None = None
-    params: Params = {}
+    params: Params = Field(default_factory=dict)
     price: Price | None = None
-    timeout: Annotated[Seconds, _PLAIN_NUMBER] = DEFAULT_TIMEOUT
+    timeout: Annotated[Seconds, PLAIN_NUMBER] = DEFAULT_TIMEOUT
     """For one call to the model or the function."""
     max_run_chars: Annotated[int, Field(ge=1_000, strict=True)] | None = None
     """A longer run is shortened. By default 100,000, or less if the model's window is smaller."""
     instructions: str = ""
-    rubrics: Annotated[list[Rubric], _DISTINCT] = []
+    rubrics: Annotated[list[Rubric], _DISTINCT] = Field(default_factory=list)
     alert: Alert | None = None
 
     @property
@@ -120,6 +120,11 @@ class Judge(Settings):
     def is_free(self) -> bool:
         """Say whether it is a built-in grader that needs no model."""
         return self.builtin is not None and self.model is None
+
+    @property
+    def rubric_names(self) -> list[str]:
+        """A Python judge may name others when it runs."""
+        return [rubric.name for rubric in self.rubrics] or [self.builtin or self.name]
 
     @property
     def model_settings(self) -> Model:
@@ -208,12 +213,12 @@ class Rule(Settings):
     agents: Names
     """Agents' names, or `*` for all."""
     judges: Names
-    sample_percent: Annotated[float, Field(ge=1, le=100, strict=True), _PLAIN_NUMBER] = 10
+    sample_percent: Annotated[float, Field(ge=1, le=100, strict=True), PLAIN_NUMBER] = 10
     mode: Literal["single", "pair"] = "single"
     trigger: Literal["automatic", "manual"] = "automatic"
     paused: Annotated[bool, Field(strict=True)] = False
     instructions: str = ""
-    filters: list[Filter] = []
+    filters: list[Filter] = Field(default_factory=list)
 
     @property
     def is_sampling(self) -> bool:
@@ -221,11 +226,6 @@ class Rule(Settings):
 
     def names_agent(self, agent: str) -> bool:
         return "*" in self.agents or agent in self.agents
-
-
-class Budget(Settings):
-    usd_per_day: Annotated[Amount, _PLAIN_NUMBER] | None = 10
-    """Over all jobs, in a UTC day, for models with a known price. None is no limit."""
 
 
 class Drift(Settings):
@@ -245,13 +245,17 @@ class Drift(Settings):
 class Config(Settings):
     budget: Budget = Budget()
     drift: Drift = Drift()
-    judges: Annotated[list[Judge], _DISTINCT] = []
-    rules: Annotated[list[Rule], _DISTINCT] = []
+    judges: Annotated[list[Judge], _DISTINCT] = Field(default_factory=list)
+    rules: Annotated[list[Rule], _DISTINCT] = Field(default_factory=list)
 
-    def to_yaml(self) -> str:
-        """Give the file that `apply` reads back as this config."""
+    def to_fields(self) -> dict[str, Any]:
+        """Leave out defaults, except the two that decide what is spent."""
         values = self.model_dump(mode="json", exclude_defaults=True)
         values = {"budget": self.budget.model_dump()} | values
         for rule, fields in zip(self.rules, values.get("rules", []), strict=True):
             fields["sample_percent"] = rule.model_dump()["sample_percent"]
-        return yaml.safe_dump(values, sort_keys=False, allow_unicode=True, width=110)
+        return values
+
+    def to_yaml(self) -> str:
+        """Give the file that `apply` reads back as this config."""
+        return yaml.safe_dump(self.to_fields(), sort_keys=False, allow_unicode=True, width=110)

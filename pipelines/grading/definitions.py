@@ -8,9 +8,9 @@ from typing import Any, Generic, TypeVar
 
 import xxhash
 
-from pipelines.grading.config import Budget, Config, Drift, Judge, Rule
+from pipelines.grading.config import Config, Drift, Judge, Rule
 from pipelines.grading.graders import ModelGrader
-from pipelines.models.settings import Settings
+from pipelines.models.settings import Budget, Settings
 from pipelines.settings_file import Document
 from pipelines.user_code import source_of
 from warehouse.change import Change, current_actor

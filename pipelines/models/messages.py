@@ -15,6 +15,13 @@ class Request(msgspec.Struct, frozen=True):
     tools: list[dict[str, Any]] | None = None
     is_streamed: bool = False
     """Stream the reply, to measure the time to its first token."""
+    reply_tokens: int = 4_096
+    """The room that the reply needs, unless the model's settings give `max_tokens`."""
+
+    @property
+    def size(self) -> int:
+        """In bytes, which no count of its tokens can pass."""
+        return len(msgspec.json.encode(self))
 
 
 class ToolCall(msgspec.Struct, frozen=True):
@@ -50,10 +57,14 @@ class Answer(msgspec.Struct, frozen=True, omit_defaults=True):
 class Fault(msgspec.Struct, frozen=True):
     """One call that gave no answer."""
 
-    kind: Literal["busy", "down", "timeout", "setup", "too_long", "refused"]
-    """`setup` would fail any request, `refused` perhaps only this one."""
+    kind: Literal["busy", "down", "timeout", "setup", "too_long", "refused", "lost"]
+    """`setup` would fail any request, `refused` perhaps only this one. `lost` died with its worker."""
     message: str
     retry_after: float | None = None
+
+    @property
+    def may_be_billed(self) -> bool:
+        return self.kind in ("timeout", "lost")
 
 
 class Subject(msgspec.Struct, frozen=True):
@@ -64,6 +75,9 @@ class Subject(msgspec.Struct, frozen=True):
     judge: str | None = None
     purpose: Literal["grading", "pair", "trial", "target"] = "grading"
     campaign_id: str | None = None
+    paired_run_id: str | None = None
+    attempt: int = 0
+    """An answer that was kept for one attempt is not used for another."""
 
 
 class CallFailedError(Exception):
@@ -84,3 +98,7 @@ class OverBudgetError(PostponedError):
 
 class ModelStoppedError(PostponedError):
     """The key or the model's settings are wrong, or the provider is down."""
+
+
+class BatchedError(PostponedError):
+    """The request waits in a provider's batch, which a later job collects."""

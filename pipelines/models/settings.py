@@ -4,7 +4,7 @@ import re
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, PlainSerializer
 
 from pipelines.models.masking import has_credential
 
@@ -13,7 +13,7 @@ _OWN_SETTINGS = {"model", "api_base", "max_tokens", "timeout"}
 # These would change what is asked, or make calls that the budget does not see.
 _MANAGED = {
     "messages", "stream", "n", "tools", "base_url", "max_completion_tokens",
-    "num_retries", "max_retries", "fallbacks", "mock_response",
+    "num_retries", "max_retries", "fallbacks", "mock_response", "context_window_fallback_dict",
 }  # fmt: skip
 
 
@@ -56,7 +56,14 @@ ModelName = Annotated[str, Field(pattern=r"^\S+$")]
 Address = Annotated[str, AfterValidator(_check_address)]
 Params = Annotated[dict[str, JsonValue], AfterValidator(_check_params)]
 
+PLAIN_NUMBER = PlainSerializer(lambda number: int(number) if number == int(number) else number)
+
 DEFAULT_TIMEOUT = 180.0
+
+
+class Budget(Settings):
+    usd_per_day: Annotated[Amount, PLAIN_NUMBER] | None = 10
+    """Over all jobs, in a UTC day, for models with a known price. None is no limit."""
 
 
 class Price(Settings):
@@ -71,7 +78,7 @@ class Model(Settings):
     """Any litellm `provider/model`."""
     api_base: Address | None = None
     max_tokens: Count | None = None
-    params: Params = {}
+    params: Params = Field(default_factory=dict)
     price: Price | None = None
     """For a model that litellm's price list lacks, or that you get at another price."""
     timeout: Seconds = DEFAULT_TIMEOUT

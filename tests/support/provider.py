@@ -75,6 +75,15 @@ def marks(request, share=1.0, **points):
     return instance_of(schema_of(request), share, points)
 
 
+def pair_marks(request, a=1.0, b=0.0):
+    """Give a reply with these shares of every criterion for the runs that are shown first and second."""
+    reply, second = marks(request, a), marks(request, b)["rubrics"]
+    for rubric, criteria in reply["rubrics"].items():
+        for name, sides in criteria.items():
+            sides["B"] = second[rubric][name]["B"]
+    return reply
+
+
 def prompt_of(request):
     contents = [message.get("content") or "" for message in request["messages"]]
     return "\n".join(c if isinstance(c, str) else "".join(part["text"] for part in c) for c in contents)

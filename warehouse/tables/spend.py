@@ -1,6 +1,6 @@
 """Calls to models: what they cost, and what running jobs may still spend."""
 
-from warehouse.tables import INTEGER, NUMBER, TEXT, TIME, Table, columns
+from warehouse.tables import FLAG, INTEGER, NUMBER, TEXT, TIME, Table, columns
 
 # One row per call that a provider may bill. It names no run, so deleting runs refunds no budget.
 CALLS = Table(
@@ -11,9 +11,10 @@ CALLS = Table(
         called_at=TIME,
         agent=TEXT,
         judge=TEXT,
-        purpose=TEXT,  # grading, pair, trial or target
+        purpose=TEXT,  # grading, pair, trial or target; or abandoned, for what a killed job held
         campaign_id=TEXT,
         model=TEXT,
+        is_batched=FLAG,
         input_tokens=INTEGER,
         output_tokens=INTEGER,
         cost_usd=NUMBER,  # Null when the price is unknown, or no answer came.

@@ -1,0 +1,2 @@
+-- One row per judge.
+from stored_bookmarks
