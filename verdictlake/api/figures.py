@@ -18,6 +18,12 @@ class Names:
     rubrics: list[str]
     judges: list[str]
 
+    def check(self, **filters: str | None) -> None:
+        """Refuse an `agent`, `rubric` or `judge` that the lake does not have."""
+        for kind, name in filters.items():
+            if name is not None and name not in (known := getattr(self, f"{kind}s")):
+                raise NotFoundError(f'The lake has no {kind} "{name}".{did_you_mean(name, known)}')
+
 
 class Agent:
     """An agent's whole history in production."""

@@ -10,6 +10,9 @@ from warehouse.figures.window import Window
 from warehouse.snapshot import Snapshot
 
 if TYPE_CHECKING:
+    from verdictlake.api.calibration import Calibration
+    from verdictlake.api.explanation import Explanation
+    from warehouse.figures.candidates import Candidates
     from warehouse.figures.offer import Offer
     from warehouse.figures.scan import Scan
 
@@ -17,6 +20,11 @@ _MEAN = ("mean", "n", "low", "high", "failed", "not_applicable")
 _MOVER = (
     "agent", "rubric", "mean", "previous_mean", "delta", "n", "previous_n", "is_significant",
     "low", "high", "previous_low", "previous_high", "note",
+)  # fmt: skip
+_CANDIDATE = (
+    "agent", "arm", "rubric", "judge", "method", "conclusion", "difference", "difference_low", "difference_high",
+    "wins", "ties", "losses", "flip_rate", *_MEAN, "production_mean", "production_n", "production_low",
+    "production_high",
 )  # fmt: skip
 
 
@@ -80,6 +88,37 @@ class Slice:
     def activity(self) -> pl.DataFrame:
         """Count the runs that each judge graded, picked ones included, and give its sample rates."""
         return frame(self._scan.query("figures/activity"))
+
+    def explain(self) -> "Explanation":
+        """Say when this slice's agent moved on its rubric, on which criteria, and in which runs."""
+        from verdictlake.api.explanation import explain
+
+        return explain(self._scan)
+
+    def candidates(self) -> pl.DataFrame:
+        """Compare each candidate arm's scores with production's: better, worse, or cannot tell yet."""
+        return frame(self._candidates.rubrics).select(_CANDIDATE)
+
+    def arms(self) -> pl.DataFrame:
+        """Give each candidate arm's mean cost, median duration and share of failed runs, beside production's."""
+        return frame(self._candidates.arms)
+
+    @cached_property
+    def _candidates(self) -> "Candidates":
+        from warehouse.figures.candidates import Candidates
+
+        return Candidates(self._scan)
+
+    def calibration(self) -> "Calibration":
+        """Compare the judges with people, and with each other, on this window's runs."""
+        from verdictlake.api.calibration import calibrate
+        from warehouse.figures.calibration import Calibrator
+
+        return calibrate(Calibrator(self._scan))
+
+    def with_preceding(self) -> "Slice":
+        """Give the same slice over this window and the one before it."""
+        return Slice(self._snapshot, self.window.with_preceding, self.agent, self.rubric, self.judge)
 
     def offer(self) -> "Offer | None":
         """If there are production runs but none in this window, say so, and give the window that has them."""

@@ -4,6 +4,8 @@ from typing import TypeAlias
 
 import altair as alt
 
+from verdictlake.charts.comparisons import difference_chart as difference_chart
+from verdictlake.charts.comparisons import move_chart as move_chart
 from verdictlake.charts.daily import daily_scores as daily_scores
 from verdictlake.charts.palette import rubric_colours as rubric_colours
 from verdictlake.charts.result import result_chart as result_chart

@@ -19,14 +19,24 @@ def means(
     snapshot: Snapshot, cells: pa.Table, by: Sequence[str], overlaps: pa.Table | None = None
 ) -> pa.Table:
     """Give a row for each value of `by`, from rows like those of `figures/cells` and `figures/overlaps`."""
-    cells = _with_figure(cells, by)
+    return with_intervals(moments(snapshot, cells, by, overlaps))
+
+
+def moments(
+    snapshot: Snapshot, cells: pa.Table, by: Sequence[str], overlaps: pa.Table | None = None
+) -> pa.Table:
+    """Give means without intervals, of values that need not lie between 0 and 1."""
+    weighted = weights(snapshot, cells, by)
     if overlaps is None:
-        pairs = _PAIR.append(cells.schema.field("figure")).empty_table()
+        pairs = _PAIR.append(weighted.schema.field("figure")).empty_table()
     else:
-        pairs = _with_figure(overlaps, by)
-    weights = snapshot.query("figures/weights", cells=cells)
-    return with_intervals(snapshot.query("figures/means", weights=weights, pairs=pairs))
+        pairs = with_figure(overlaps, by)
+    return snapshot.query("figures/means", weights=weighted, pairs=pairs)
 
 
-def _with_figure(rows: pa.Table, by: Sequence[str]) -> pa.Table:
+def weights(snapshot: Snapshot, cells: pa.Table, by: Sequence[str]) -> pa.Table:
+    return snapshot.query("figures/weights", cells=with_figure(cells, by))
+
+
+def with_figure(rows: pa.Table, by: Sequence[str]) -> pa.Table:
     return rows.append_column("figure", pc.make_struct(*(rows[name] for name in by), field_names=by))

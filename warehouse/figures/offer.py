@@ -15,7 +15,7 @@ class Offer:
 
 
 def offer(scan: Scan) -> Offer | None:
-    (span,) = scan.query("figures/run_span").to_pylist()
+    (span,) = scan.all_time.rows("figures/run_span", **scan.values)
     if span["runs_in_window"] or not span["runs"]:
         return None
     window, agent = scan.window, scan.filters["agent"]

@@ -19,15 +19,19 @@ class Scan:
     def __init__(
         self, snapshot: Snapshot, window: Window, agent: str | None, rubric: str | None, judge: str | None
     ) -> None:
-        self.snapshot = snapshot
+        self.all_time = snapshot
+        self.snapshot = snapshot.narrowed(window.preceding.start, window.stop)
         self.window = window
         self.filters = {"agent": agent, "rubric": rubric, "judge": judge}
+        self.values = self.filters | {
+            "start": window.start,
+            "stop": window.stop,
+            "first_day": window.first_day,
+        }
 
     def query(self, name: str, /, **values: Any) -> pa.Table:
         """Run a query that keeps to the window and the filters."""
-        window = self.window
-        bounds = {"start": window.start, "stop": window.stop, "first_day": window.first_day}
-        return self.snapshot.query(name, **bounds | self.filters | values)
+        return self.snapshot.query(name, **self.values | values)
 
     def query_both_windows(self, name: str, /, **values: Any) -> pa.Table:
         return self.query(name, **self.window.with_preceding.values() | values)
@@ -37,12 +41,12 @@ class Scan:
         return self.query_both_windows("figures/cells")
 
     @cached_property
-    def _overlaps(self) -> pa.Table | None:
+    def overlaps(self) -> pa.Table | None:
         shared = self.query("figures/shared_rubrics", cells=self.cells)
         return self.query_both_windows("figures/overlaps", shared_rubrics=shared) if len(shared) else None
 
     def means_of_both_windows(self, *by: str) -> pa.Table:
-        overlaps = None if "judge" in by else self._overlaps
+        overlaps = None if "judge" in by else self.overlaps
         return means(self.snapshot, self.cells, ["is_current", *by], overlaps)
 
     def means(self, *by: str) -> pa.Table:
@@ -58,8 +62,12 @@ class Scan:
         return self.query("figures/tiles", cells=self.cells, rubrics=self.rubrics, run_counts=run_counts)
 
     @cached_property
+    def both_daily(self) -> pa.Table:
+        return self.means_of_both_windows("day", "rubric").filter(pc.field("n") > 0)
+
+    @property
     def daily(self) -> pa.Table:
-        return self.means("day", "rubric").filter(pc.field("n") > 0)
+        return self.both_daily.filter(pc.field("is_current"))
 
     @cached_property
     def evaluators(self) -> pa.Table:

@@ -9,3 +9,13 @@ create macro slot_of(instant, start, slot_seconds) as
 
 -- Whether a value passes a filter. A filter that is not set passes everything.
 create macro passes(value, wanted) as wanted is null or value = wanted;
+
+-- Weighted scores as their mean, their variance, and the number of equal observations that they are worth.
+create macro sample_of(weight, weight_squares, total, squares) as {
+    mean: total / weight,
+    spread: squares / weight - (total / weight) ^ 2,
+    effective_n: coalesce(weight * weight / weight_squares, 0)
+};
+
+-- Human stars, 1 to 5, on the scale of scores.
+create macro stars_as_score(stars) as (stars - 1) / 4;

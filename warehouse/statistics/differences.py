@@ -28,9 +28,9 @@ class Difference:
 
     @property
     def conclusion(self) -> Conclusion:
-        if round(self.n) < FEWEST or self.low <= 0 <= self.high:
-            return "cannot tell yet"
-        return "better" if self.low > 0 else "worse"
+        if self.n >= FEWEST - 0.5 and (self.low > 0 or self.high < 0):
+            return "better" if self.low > 0 else "worse"
+        return "cannot tell yet"
 
 
 def paired_difference(differences: Sequence[float]) -> Difference:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import betaincinv
 
 Numbers: TypeAlias = NDArray[np.float64]
+Flags: TypeAlias = NDArray[np.bool_]
 
 TAIL = 0.025
 """The chance left on each side of a 95% interval."""
@@ -40,6 +41,9 @@ class Samples:
     def of(cls, rows: pa.Table, prefix: str = "") -> Self:
         mean, spread, size = (numbers(rows, prefix + name) for name in ("mean", "spread", "effective_n"))
         return cls(mean, np.maximum(spread, 0), size)
+
+    def __getitem__(self, rows: slice) -> "Samples":
+        return Samples(self.mean[rows], self.spread[rows], self.size[rows])
 
     def cautious(self) -> "Samples":
         """Add the imagined scores."""

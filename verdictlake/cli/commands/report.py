@@ -1,12 +1,12 @@
 """The Overview, in the terminal."""
 
-import shlex
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from verdictlake.cli import options
 from verdictlake.cli.output import say, show, show_json, show_table
+from verdictlake.cli.slices import AgentFilter, JudgeFilter, RubricFilter, command_for, why_empty
 from verdictlake.wording import counted, mean_and_range, signed
 
 if TYPE_CHECKING:
@@ -16,10 +16,6 @@ if TYPE_CHECKING:
     from verdictlake.lake import Lake
 
 app = typer.Typer()
-
-AgentFilter = Annotated[str | None, typer.Option("--agent", metavar="NAME", help="Only this agent.")]
-RubricFilter = Annotated[str | None, typer.Option("--rubric", metavar="NAME", help="Only this rubric.")]
-JudgeFilter = Annotated[str | None, typer.Option("--judge", metavar="NAME", help="Only this judge.")]
 
 _BARS = "▁▂▃▄▅▆▇█"
 _CHARTED_DAYS = 30
@@ -52,37 +48,10 @@ def report(
             _show_movers(opened, view)
         _show_judges(view.evaluators())
     if not tiles["evals"]:
-        say(why_empty(opened, view, "report"))
-
-
-def command_for(lake: "Lake", view: "Slice", name: str) -> str:
-    """Give the command that shows this slice."""
-    window = view.window
-    chosen = {
-        "window": window.length,
-        "end": window.last_day,
-        "tz": None if window.tz == "UTC" else window.tz,
-    }
-    chosen |= {"agent": view.agent, "rubric": view.rubric, "judge": view.judge}
-    chosen["lake"] = None if lake.path == options.open_lake("lake").path else lake.path
-    words = (word for key, value in chosen.items() if value is not None for word in (f"--{key}", str(value)))
-    return shlex.join(["verdictlake", name, *words])
-
-
-def why_empty(lake: "Lake", view: "Slice", command: str) -> str:
-    from warehouse.errors import did_you_mean
-
-    names = lake.names()
-    for kind, known in (("agent", names.agents), ("rubric", names.rubrics), ("judge", names.judges)):
-        if (name := getattr(view, kind)) is not None and name not in known:
-            return f'The lake has no {kind} "{name}".{did_you_mean(name, known)}'
-    if offer := view.offer():
-        days = offer.window
-        there = lake.slice(days.length, days.last_day, days.tz, view.agent, view.rubric, view.judge)
-        return f"{offer.message} To see them:\n  {command_for(lake, there, command)}"
-    if not names.agents:
-        return "The lake has no runs yet. Add some with `verdictlake ingest`."
-    return "No sampled run in this window has been graded. Run `verdictlake grade`, or widen the window."
+        advice = (
+            "No sampled run in this window has been graded. Run `verdictlake grade`, or widen the window."
+        )
+        say(why_empty(opened, view, "report", advice))
 
 
 def _show_tiles(view: "Slice", tiles: dict[str, Any]) -> None:
@@ -142,9 +111,8 @@ def _show_movers(lake: "Lake", view: "Slice") -> None:
         if row["note"]:
             show(f"{row['agent']}, {row['rubric']}: {row['note']}")
     if real:
-        days, first = view.window, real[0]
-        mover = lake.slice(days.length, days.last_day, days.tz, first["agent"], first["rubric"], view.judge)
-        show(f"To see why: {command_for(lake, mover, 'explain')}")
+        mover = {name: real[0][name] for name in ("agent", "rubric")}
+        show(f"To see why: {command_for(lake, view, 'explain', **mover)}")
 
 
 def _show_judges(evaluators: "pl.DataFrame") -> None:
