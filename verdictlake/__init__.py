@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pipelines.campaigns.toolbox import Toolbox as Toolbox
+    from pipelines.campaigns.toolbox import ToolError as ToolError
     from pipelines.grading.findings import Criterion as Criterion
     from pipelines.grading.findings import Measurement as Measurement
     from pipelines.grading.findings import NotApplicable as NotApplicable
@@ -11,6 +13,7 @@ if TYPE_CHECKING:
     from pipelines.run import Step as Step
     from verdictlake import charts as charts
     from verdictlake.lake import Lake as Lake
+    from verdictlake.samples.demo import demo as demo
     from warehouse.errors import VerdictlakeError as VerdictlakeError
 
 # Loaded on first use, so that `verdictlake --help` and worker processes start quickly.
@@ -21,9 +24,11 @@ _HOMES = {
     "NotApplicable": "pipelines.grading.findings",
     "Run": "pipelines.run",
     "Step": "pipelines.run",
+    "ToolError": "pipelines.campaigns.toolbox",
+    "Toolbox": "pipelines.campaigns.toolbox",
     "VerdictlakeError": "warehouse.errors",
+    "demo": "verdictlake.samples.demo",
 }
-__all__ = ["Criterion", "Lake", "Measurement", "NotApplicable", "Run", "Step", "VerdictlakeError", "charts"]
 
 
 def __getattr__(name: str) -> Any:
@@ -35,4 +40,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return ["charts", *_HOMES]

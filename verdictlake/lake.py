@@ -6,15 +6,15 @@ from verdictlake.api.alerting import Alerting
 from verdictlake.api.campaigns import Campaigns
 from verdictlake.api.evals import Evals
 from verdictlake.api.figures import Figures
-from verdictlake.api.grading import Grading
 from verdictlake.api.ingesting import Ingesting
 from verdictlake.api.insights import Insights
 from verdictlake.api.querying import Querying
+from verdictlake.api.starting import Starting
 from verdictlake.api.upkeep import Upkeep
 from warehouse.store import Store
 
 
-class Lake(Ingesting, Grading, Figures, Evals, Querying, Insights, Alerting, Campaigns, Upkeep):
+class Lake(Ingesting, Starting, Figures, Evals, Querying, Insights, Alerting, Campaigns, Upkeep):
     """A lake at `path`, else at `VERDICTLAKE_LAKE`, else at `./lake`.
 
     Writing creates it; reading a missing one is an error. Each call sees the latest data.

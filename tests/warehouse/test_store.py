@@ -108,3 +108,10 @@ def test_a_lake_may_be_in_any_folder(tmp_path, folder):
     for _ in range(3):
         add_verdicts(lake, [0.5])
     assert lake.store.snapshot().sql("select agent from verdicts")["agent"].to_pylist() == ["billing"] * 3
+
+
+def test_no_two_tables_share_a_name():
+    from warehouse.discovery import instances_in
+    from warehouse.tables import Table, all_tables
+
+    assert set(instances_in("warehouse.tables", Table)) == set(all_tables().values())
