@@ -40,7 +40,8 @@ def earlier_replies(run: Run) -> list[str]:
 
 def told_to(run: Run) -> list[str]:
     """Give all that the agent was told other than by its tools."""
-    prompts = [step.input for step in run.steps if step.kind == "other" and step.name in ("system", "user")]
+    told = ("system", "user", "history")
+    prompts = [step.input for step in run.steps if step.kind == "other" and step.name in told]
     return [as_text(value) for value in (run.input, *prompts)]
 
 
