@@ -1,5 +1,6 @@
 """Reads a YAML file into a pydantic model, with errors that name the line."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,17 @@ M = TypeVar("M", bound=BaseModel)
 Place = Sequence[str | int]
 
 _MAX_VALUES = 2_000_000
+_MAX_DEPTH = 100
 _PROBLEMS_SHOWN = 5
+_NOT_A_NUMBER = re.compile(r"[-+]?(0[0-9_xb]\w*|[0-9_]+(:[0-9._]+)+)")
+
+
+class _Loader(yaml.CSafeLoader):
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        """Keep a postcode or a time as text. YAML 1.1 reads 02134 as 1116, and 1:30 as 90."""
+        if kind is yaml.ScalarNode and _NOT_A_NUMBER.fullmatch(value):
+            return self.DEFAULT_SCALAR_TAG
+        return super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
 
 
 @dataclass(frozen=True)
@@ -77,7 +88,8 @@ def read_document(path: Path | str) -> Document:
 
 def parse_document(text: str | bytes, name: str) -> Document:
     try:
-        loader = yaml.SafeLoader(text)
+        _refuse_deep_nesting(text)
+        loader = _Loader(text)
         if (root := loader.get_single_node()) is None:
             raise VerdictlakeError(f"{name}: the file is empty.")
         for count, node in enumerate(_nodes(root)):
@@ -93,6 +105,15 @@ def parse_document(text: str | bytes, name: str) -> Document:
         raise VerdictlakeError(f"{name}{line}: this is not valid YAML: {error.problem}.{hint}") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise VerdictlakeError(f"{name}: this is not valid YAML in UTF-8: {error}") from None
+
+
+def _refuse_deep_nesting(text: str | bytes) -> None:
+    """The C loader recurses, and would crash the process."""
+    depth = 0
+    for event in yaml.parse(text, _Loader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > _MAX_DEPTH:
+            raise ValueError(f"it nests more than {_MAX_DEPTH} levels deep.")
 
 
 def _nodes(root: yaml.Node) -> Iterator[yaml.Node]:

@@ -107,7 +107,7 @@ def query_spans(
 
 
 def assignment_of(spans: Sequence[Span]) -> Assignment:
-    """Take the spans that sampled a run, highest rate first: that rate is the run's chance of being graded."""
+    """Take the spans that sampled a run, highest rate first. That rate was the run's chance."""
     first = spans[0]
     notes = dict.fromkeys(span.rule.instructions for span in sorted(spans, key=lambda span: span.rule.name))
     instructions = "\n".join(filter(None, notes))

@@ -150,7 +150,8 @@ def _entries(config: Config) -> Iterator[tuple[tuple[str, str], Settings]]:
 def _unknown_judge(rule: Rule, judges: set[str]) -> str | None:
     for name in rule.judges:
         if name not in judges:
-            return f'rule "{rule.name}" names the judge "{name}", which does not exist.{did_you_mean(name, judges)}'
+            hint = did_you_mean(name, judges)
+            return f'rule "{rule.name}" names the judge "{name}", which does not exist.{hint}'
     return None
 
 

@@ -61,7 +61,7 @@ class Form:
         return Request(messages, self._schema, reply_tokens=500 + _TOKENS_PER_MARK * self.marks)
 
     def read(self, answer: Answer) -> tuple[list[Mapping[str, Finding]], str]:
-        """Give the findings for each run that was shown, and the analysis. Raise ValueError with the cause."""
+        """Give the findings for each run shown, and the analysis. Or raise ValueError with the cause."""
         reply = _verdict_in(answer)
         findings: list[dict[str, list[Criterion]]] = [{} for _ in self._sides or [None]]
         for rubric_key, (rubric, criteria) in self._rubrics.items():

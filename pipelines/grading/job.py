@@ -122,7 +122,8 @@ class Job:
             )
         if tally.failed and about_failures:
             graded.notes.append(about_failures.strip())
-        through_outage(partial(alerts.after_job, self._store, self._progress), self._progress)
+        if through_outage(partial(alerts.after_job, self._store, self._progress), self._progress).unsent:
+            graded.problems.append("Some notices of alerts could not be sent. The next job sends them.")
         return graded
 
     def _explain_idle_judges(self, plan: Plan) -> None:
@@ -154,7 +155,7 @@ class Job:
                 )
                 cost = "under $0.01" if usd and usd < 0.005 else cost
                 notes.append(
-                    f'The rules of the judge "{judge.name}" also match {_runs(count)} that came before them. '
+                    f'The rules of the judge "{judge.name}" also match {_runs(count)} from before them. '
                     f"To grade those ({cost}): verdictlake grade --since all --judge {shlex.quote(judge.name)}"
                 )
 

@@ -53,7 +53,7 @@ class PythonJudge:
         on_start: Callable[[], None],
         store: Callable[[Result], Awaitable[None]],
     ) -> Result | None:
-        """Give the result, or else hand it to `store` before the next call starts, if it may have cost money."""
+        """Give the result. If it may have cost money, `store` it instead, before the next call starts."""
         async with self._turns:
             if caller.is_stopping or self._judge.name in caller.stopped:
                 raise PostponedError

@@ -1,4 +1,4 @@
-"""Turns rules into SQL. The job, its preview and `why` all select runs through this, so they cannot differ."""
+"""Turns rules into SQL. The job, its preview and `why` all select runs through this."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,7 +8,7 @@ from warehouse.engine import read_sql
 
 
 class Selections:
-    """Composes conditions on `current_runs`. Every value from a rule is bound, never written into the SQL."""
+    """Composes conditions on `current_runs`. A rule's values are bound, never written into the SQL."""
 
     def __init__(self) -> None:
         self.values: dict[str, Any] = {}

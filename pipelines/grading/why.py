@@ -76,4 +76,4 @@ def _obstacle(snapshot: Snapshot, run: Row, rule: Rule, judge: Judge, spans: lis
         return "The rule grades pairs, and no completed production run of this agent has the run's pair_id."
     if not len(query_spans(snapshot, "grading/sampled", [Span(then, judge, "")], run["run_id"])):
         return f"The run is not in the rule's sample of {then.sample_percent:g}%.{edit}"
-    return "The run was ingested before the rule, or while it was paused. `verdictlake grade --since all` takes it."
+    return "The run came before the rule, or while it was paused. `verdictlake grade --since all` takes it."

@@ -138,9 +138,7 @@ class Batches:
             await self._ledger.store_noted(partial(_drop, submission))
             if missing := len(calls) - len(answered):
                 say = self._progress.say if answered else self.problems.append
-                say(
-                    f"The batch {batch.id} left {missing:,} of its requests unanswered, and due. {batch.problem}"
-                )
+                say(f"Requests that the batch {batch.id} left unanswered: {missing:,}. {batch.problem}")
 
 
 def _update(submission: str, values: dict[str, Any], change: Change) -> None:

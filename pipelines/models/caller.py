@@ -63,7 +63,7 @@ class Limits:
         if self.max_cost is not None and terms.rates is None:
             raise VerdictlakeError(
                 f"--max-cost cannot be kept, because the price of {model.model} is unknown. Give it beside "
-                "`model`, in US dollars for a million tokens: `price: {input: 0.5, output: 2}`. Nothing was sent."
+                "`model`, in USD for a million tokens: `price: {input: 0.5, output: 2}`. Nothing was sent."
             )
         if self.batch and terms.provider not in provider.BATCH_PROVIDERS:
             raise VerdictlakeError(

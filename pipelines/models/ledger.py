@@ -1,4 +1,4 @@
-"""A job's record in the lake: its lease, its share of the budget, its calls and the answers that it paid for."""
+"""A job's record in the lake: its lease, its share of the budget, its calls and their answers."""
 
 import asyncio
 import math
@@ -52,7 +52,7 @@ class Ledger:
         self._has_settled = asyncio.Event()
 
     async def write(self, decide: Callable[[Change], T]) -> T:
-        """Write off the loop, one change at a time, through an outage. So `decide` must be safe to repeat."""
+        """Write one change at a time, through any outage. So `decide` must be safe to store twice."""
         async with self._writing:
             return await self._patiently(lambda: self.store.write(decide))
 

@@ -22,7 +22,10 @@ _SCHEME = re.compile(
     r"((?:[Bb]earer|(?<=: )Basic|(?<=\")Basic) )(?=[\w.~+/-]{0,200}[0-9=A-Z])[\w.~+/=-]{16,}"
 )
 _NAMES = ("password", "passwd", "secret", "token", "key", "authorization")
-_NAME = r"(?:passw(?:or)?d|secret|(?:api|access|secret|private|account)[-_ ]?key|(?:access|auth|api|refresh|session|id)[-_]?token)"
+_NAME = (
+    r"(?:passw(?:or)?d|secret|(?:api|access|secret|private|account)[-_ ]?key"
+    r"|(?:access|auth|api|refresh|session|id)[-_]?token)"
+)
 _NAMED = re.compile(
     rf"""({_NAME}\\?["']?\s{{0,3}}[:=]\s{{0,3}}\\?["'])[^"'\\\n]{{4,}}"""
     # Without quotes it may be prose ("Forgot your password: click here"), so ask for more than letters.

@@ -1,4 +1,4 @@
-"""The one module that talks to providers, through litellm. It makes each call once: retries are `caller`'s."""
+"""The one module that talks to providers, through litellm. It makes each call once, with no retry."""
 
 import asyncio
 import logging

@@ -114,7 +114,7 @@ def error_of(reply):
 
 
 class Provider:
-    """Speaks OpenAI's chat protocol. `script(request)` gives a `Reply`, its content, or None for a valid one."""
+    """Speaks OpenAI's protocol. `script(request)` gives a `Reply`, its content, or None for a valid one."""
 
     def __init__(self, script=None, delay=0.0, keeps_requests=True):
         self.script = script

@@ -94,6 +94,6 @@ BACKFILLS = Table(
 
 # One row per judge: while its rules are as they were, no run up to `settled_through` is due.
 BOOKMARKS = Table(
-    "bookmarks",
+    "judge_bookmarks",
     columns(judge=TEXT, fingerprint=TEXT, settled_through=INTEGER, earlier_runs=INTEGER, earlier_usd=NUMBER),
 )

@@ -1,2 +1,2 @@
 -- One row per judge.
-from stored_bookmarks
+from stored_judge_bookmarks
