@@ -13,7 +13,7 @@ from tests.support.servers import free_port, serving
 
 HEADLESS = {"STREAMLIT_SERVER_HEADLESS": "true"}
 LAPTOP = {"width": 1440, "height": 900}
-PATIENCE_MS = 90_000
+PATIENCE_MS = 1_000 * int(os.environ.get("BROWSER_PATIENCE_SECONDS", "90"))
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 
 # Streamlit says that it is idle between two reruns too, so the page must stay idle for a moment.
@@ -58,8 +58,15 @@ class App:
         return self
 
     def click(self, name):
-        link, button, tab = (self.page.get_by_role(role, name=name) for role in ("link", "button", "tab"))
-        link.or_(button).or_(tab).first.click()
+        """Click what has exactly this name, or else the first thing whose name holds it."""
+
+        def named(exact):
+            link, button, tab = (
+                self.page.get_by_role(role, name=name, exact=exact) for role in ("link", "button", "tab")
+            )
+            return link.or_(button).or_(tab)
+
+        named(exact=named(exact=True).count() > 0).first.click()
         return self.settle()
 
     def fill(self, label, text):

@@ -42,6 +42,13 @@ class Evals(LakePart):
         )
         return listed.rows(limit, offset)
 
+    def with_inputs(self, runs: pl.DataFrame) -> pl.DataFrame:
+        """Add the beginning of each run's input to a frame that has `run_id` and `started_at`."""
+        inputs = self.store.snapshot().query(
+            "evals/inputs", chosen=runs.select("run_id", "started_at").to_arrow()
+        )
+        return runs.join(frame(inputs), on="run_id", how="left", maintain_order="left")
+
     def arms(self) -> list[str]:
         """Give the name of every candidate arm."""
         return [row["arm"] for row in self.store.snapshot().rows("evals/arms")]

@@ -27,13 +27,12 @@ def daily_scores(view: "Slice", height: int = 340) -> alt.LayerChart:
     A line breaks at a day with no score. A dashed rule marks a day on which a judge or rule changed.
     """
     days = view.daily().sort("rubric", "day")
-    rubrics = days["rubric"].unique(maintain_order=True).to_list()
     # Consecutive days of a rubric share a `stretch`, and each stretch is a line of its own.
     stretch = pl.col("day").cast(pl.Int32) - pl.int_range(pl.len()).over("rubric")
     rows = pl.concat([days.with_columns(stretch=stretch), view.changes_by_day()], how="diagonal")
     return alt.LayerChart(
         rows.with_columns(date=pl.col("day").cast(pl.String)),
-        layer=[_volume(view.window), _changes(), _scores(view, rubrics)],
+        layer=[_volume(view.window), _changes(), _scores(view, days)],
         encoding=alt.SharedEncoding(x=_days(view.window)),
         resolve={"scale": {"y": "independent"}},
         width="container",
@@ -57,10 +56,11 @@ def _days(window: Window) -> alt.X:
     )
 
 
-def _scores(view: "Slice", rubrics: list[str]) -> alt.LayerChart:
+def _scores(view: "Slice", days: pl.DataFrame) -> alt.LayerChart:
+    rubrics = days["rubric"].unique(maintain_order=True).to_list()
     colours, shapes = rubric_colours(view), rubric_shapes(view)
     legend = (
-        alt.Legend(orient="top", title=None, columns=7, labelLimit=220, symbolOpacity=1)
+        alt.Legend(orient="top", title=None, columns=7, labelLimit=220, symbolOpacity=1, symbolSize=90)
         if len(rubrics) > 1
         else None
     )
@@ -70,14 +70,16 @@ def _scores(view: "Slice", rubrics: list[str]) -> alt.LayerChart:
     shape = alt.Shape(
         "rubric:N", legend=legend, scale=alt.Scale(domain=rubrics, range=[shapes[name] for name in rubrics])
     )
-    scale = alt.Scale(domain=[0, 1], range=[{"expr": f"height - {_VOLUME_HEIGHT + _GAP}"}, 6])
-    axis = alt.Axis(title=None, format=".2f", grid=True, values=[0, 0.25, 0.5, 0.75, 1])
+    # Scores crowd near 1, so the axis leaves out its lower half while no mean comes near it.
+    floor = 0.5 if (days["mean"] >= 0.6).all() else 0
+    scale = alt.Scale(domain=[floor, 1], clamp=True, range=[{"expr": f"height - {_VOLUME_HEIGHT + _GAP}"}, 6])
+    axis = alt.Axis(title=None, format=".2f", grid=True, labelFlush=False, tickCount=5)
     mean, low = (alt.Y(f"{name}:Q", scale=scale, axis=axis) for name in ("mean", "low"))
     # Many bands would hide each other, so the one under the pointer comes forward.
     pointed = alt.selection_point(
         "pointed", fields=["rubric"], on="pointerover", clear="pointerout", empty=False
     )
-    faint = alt.value(0.15 if len(rubrics) <= _CLEAR_BANDS else 0.05)
+    faint = alt.value(0.15 if len(rubrics) <= _CLEAR_BANDS else 0.08)
     band = {
         "y": low,
         "y2": "high:Q",

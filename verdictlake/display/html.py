@@ -11,6 +11,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from verdictlake.wording import counted
+from verdictlake.wording import duration as duration
+from verdictlake.wording import money as money
 
 Tone = Literal["plain", "good", "warn", "bad"]
 
@@ -85,20 +87,6 @@ def fold(title: object, content: object, is_open: bool = False) -> Markup:
 def readable(value: Any) -> str:
     """Give text as it is, and any other value as indented JSON."""
     return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False, default=str)
-
-
-def money(usd: float | None) -> str:
-    if usd is None:
-        return "unknown"
-    if 0 < usd < 0.0001:
-        return "under $0.0001"
-    return f"${usd:,.4f}" if 0 < usd < 0.1 else f"${usd:,.2f}"
-
-
-def duration(ms: float) -> str:
-    if ms < 1_000:
-        return f"{ms:.0f} ms"
-    return f"{ms / 1_000:.1f} s" if ms < 120_000 else f"{ms / 60_000:,.0f} min"
 
 
 def moment(instant: datetime, tz: str = "UTC") -> str:

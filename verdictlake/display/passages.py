@@ -8,14 +8,15 @@ from typing import Any
 import msgspec
 from markupsafe import Markup
 
-from verdictlake.display import html
+from pipelines.run import as_text
 
 _AROUND_QUOTE = 200
+_ONE_LINE = 90
 
 
 def passage(value: Any, quotes: Sequence[str] = (), limit: int = 20_000, is_data: bool = False) -> Markup:
     """Show a value. Past `limit` characters, show its two ends and what is quoted."""
-    text = _indented(value) if is_data and isinstance(value, str) else html.readable(value)
+    text = _spaced(as_text(value)) if is_data or not isinstance(value, str) else value
     marks = _merged([match.span() for quote in quotes if (match := _pattern(quote).search(text))])
     parts, position = [], 0
     for start, stop in _kept(len(text), marks, limit):
@@ -30,15 +31,14 @@ def passage(value: Any, quotes: Sequence[str] = (), limit: int = 20_000, is_data
 
 def preview(value: Any, limit: int = 160) -> str:
     """Give the beginning of a value, on one line."""
-    text = value if isinstance(value, str) else msgspec.json.encode(value).decode()
-    return "" if value is None else " ".join(text[: 4 * limit].split())[:limit]
+    return " ".join(as_text(value)[: 4 * limit].split())[:limit]
 
 
-def _indented(text: str) -> str:
+def _spaced(text: str) -> str:
     # This moves only the space between tokens, so 40.00 stays 40.00.
     if text.lstrip()[:1] in ("{", "["):
         with suppress(msgspec.DecodeError, RecursionError):
-            return msgspec.json.format(text, indent=2)
+            return msgspec.json.format(text, indent=2 if len(text) > _ONE_LINE else 0)
     return text
 
 

@@ -1,5 +1,7 @@
 """One agent: its scores, its best and worst runs, its alerts and its spend."""
 
+from collections.abc import Callable
+
 import polars as pl
 import streamlit as st
 
@@ -20,26 +22,17 @@ def show(visit: Visit) -> None:
             *((each, visit.link("agent", agent=each)) for each in visit.names.agents),
         )
         return
-    agent = visit.remembered(("agent", name), lambda: visit.lake.agent(name))
+    agent = visit.lake.agent(name)
     if trends.has_scores(visit):
         trends.show_rubrics(visit)
         with st.container(border=True, gap="xsmall"):
             trends.show_daily(visit)
     if rubric := _choose_rubric(visit, visit.remembered(("rubrics of", name), agent.rubrics)):
-        judge = visit.filters.judge
         worst, best = st.columns(2, border=True)
         with worst:
-            _show_runs(
-                visit,
-                "Worst runs",
-                visit.remembered(("worst", name, rubric, judge), lambda: agent.worst(rubric, judge=judge)),
-            )
+            _show_runs(visit, "Worst runs", agent.worst, rubric)
         with best:
-            _show_runs(
-                visit,
-                "Best runs",
-                visit.remembered(("best", name, rubric, judge), lambda: agent.best(rubric, judge=judge)),
-            )
+            _show_runs(visit, "Best runs", agent.best, rubric)
     with st.container(border=True):
         ui.heading("Alerts")
         alert_table(visit, visit.lake.alerts(name, visit.filters.judge, _ALERTS_SHOWN))
@@ -54,7 +47,11 @@ def _choose_rubric(visit: Visit, rubrics: list[str]) -> str | None:
     return ui.url_tabs("of", {name: name for name in [*weakest_first, *rubrics]})
 
 
-def _show_runs(visit: Visit, title: str, runs: pl.DataFrame) -> None:
+def _show_runs(visit: Visit, title: str, find: Callable[..., pl.DataFrame], rubric: str) -> None:
+    agent, judge = visit.filters.agent, visit.filters.judge
+    runs = visit.remembered(
+        (title, agent, rubric, judge), lambda: visit.lake.with_inputs(find(rubric, judge=judge))
+    )
     ui.heading(title, "of all time")
     ui.show(html.render("extremes", runs=runs.to_dicts(), visit=visit))
 

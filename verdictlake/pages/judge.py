@@ -7,6 +7,7 @@ import streamlit as st
 import yaml
 
 from verdictlake.display import html
+from verdictlake.pages.agreement import agreement_section
 from verdictlake.pages.kit import grading, jobs, trends, ui
 from verdictlake.pages.kit.page import Page
 from verdictlake.pages.kit.visit import Visit
@@ -42,8 +43,6 @@ def show(visit: Visit) -> None:
                 _offer_grading(visit, name)
             _show_gradings(visit)
         case "agreement":
-            from verdictlake.pages.agreement import agreement_section
-
             agreement_section(visit)
         case _:
             _show_config(visit, name, defined.get(name))

@@ -57,16 +57,14 @@ def _log_reader(visit: Visit) -> Reader:
 
     with st.container(horizontal=True):
         agent = st.text_input("Agent", placeholder="As logged, else the file's name")
-        name = st.selectbox(
-            "Format", sorted(each.name for each in all_formats()), None, placeholder="Recognise it"
-        )
+        name = st.selectbox("Format", sorted(all_formats()), None, placeholder="Recognise it")
         pairs = st.text_input("Columns of a table", placeholder="input=Question, output=Reply")
     with st.expander("How the files spell things"), st.container(horizontal=True):
         spelling = {
             "date_order": st.selectbox(
                 "Dates such as 01/02/2026", ["dmy", "mdy"], None, placeholder="Work it out"
             ),
-            "decimal": st.selectbox("Decimal sign", [".", ","], None, placeholder="Work it out"),
+            "decimal": st.selectbox("Decimal sign", ["point", "comma"], None, placeholder="Work it out"),
             "encoding": st.text_input("Encoding", placeholder="utf-8").strip() or None,
         }
     return lambda paths, progress: [

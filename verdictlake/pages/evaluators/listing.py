@@ -11,17 +11,14 @@ from verdictlake.pages.kit.visit import Visit
 if TYPE_CHECKING:
     from pipelines.grading.config import Judge, Rule
 
-_JOB = "grade"
-_FREE_START = ("completion", "numeric_invariant", "trajectory")
-
 
 def show(visit: Visit) -> None:
     config = visit.config
     if visit.viewer.is_admin:
         _show_actions(visit, bool(config.rules))
-    grading.watch(_JOB, ("See the scores", visit.link("overview")), ("Worst runs", visit.link("runs")))
+    grading.watch(grading.DUE, ("See the scores", visit.link("overview")), ("Worst runs", visit.link("runs")))
     if not config.judges:
-        _show_first_step(visit)
+        grading.offer_first_judges(visit)
         return
     with st.container(border=True, gap="xsmall"):
         ui.heading("Rules", "which runs get graded, and by whom")
@@ -37,13 +34,13 @@ def show(visit: Visit) -> None:
 
 
 def _show_actions(visit: Visit, has_rules: bool) -> None:
-    is_idle = has_rules and not jobs.is_running(_JOB)
+    is_idle = has_rules and not jobs.is_running(grading.DUE)
     with st.container(horizontal=True, vertical_alignment="center"):
         ui.links(("New judge", visit.link("edit-judge")), ("New rule", visit.link("edit-rule")))
         with st.popover("Grade earlier runs", disabled=not is_idle), errors.shown_as_sentences():
             _offer_backfill(visit)
         if st.button("Grade what is due", type="primary", disabled=not is_idle):
-            grading.start(visit, _JOB)
+            grading.start(visit, grading.DUE)
             st.rerun()
 
 
@@ -63,39 +60,15 @@ def _offer_backfill(visit: Visit) -> None:
     with st.container(horizontal=True):
         is_estimating = st.button("Estimate")
         if st.button("Grade them", type="primary"):
-            grading.start(visit, _JOB, **options)
+            grading.start(visit, grading.DUE, **options)
             st.rerun()
     if is_estimating:
         with st.spinner("Working it out"):
-            estimates = visit.lake.grade(dry_run=True, **options).estimate
+            estimates = visit.lake.grade(dry_run=True, **options).estimate or []
         ui.table(
             ["Judge", "Gradings", "Cost"],
             ([each.judge, each.gradings, html.money(each.cost_usd)] for each in estimates),
         )
-
-
-def _show_first_step(visit: Visit) -> None:
-    if not visit.viewer.is_admin:
-        ui.empty("No judges yet", "An admin can add one here.")
-        return
-    ui.empty(
-        "No judges yet",
-        "Write one from a starter with New judge. Or begin with three graders that need no model and no key: "
-        "whether a run finished, whether its figures agree with its tools, and whether it repeats itself.",
-    )
-    with st.container(horizontal_alignment="center"):
-        if st.button("Grade every run with the free graders", type="primary"):
-            visit.require_admin()
-            judges = [{"name": name, "builtin": name} for name in _FREE_START]
-            rule = {
-                "name": "free-checks",
-                "agents": ["*"],
-                "judges": list(_FREE_START),
-                "sample_percent": 100,
-            }
-            visit.lake.apply({"judges": judges, "rules": [rule]})
-            grading.start(visit, _JOB)
-            st.rerun()
 
 
 def _show_rule(visit: Visit, rule: "Rule") -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from copy import deepcopy
-from typing import Any
+from typing import TYPE_CHECKING
 
 import streamlit as st
 
@@ -12,6 +12,9 @@ from verdictlake.display.passages import preview
 from verdictlake.pages.evaluators.draft import Fields
 from verdictlake.pages.kit import errors, jobs, ui
 from verdictlake.pages.kit.visit import Visit
+
+if TYPE_CHECKING:
+    from verdictlake.api.grading import Trial
 
 _RUNS = 5
 
@@ -41,7 +44,7 @@ def offer_trial(visit: Visit, draft_key: str, judge: Callable[[], Fields]) -> No
             _show_trial(visit, trial, name)
 
 
-def _try(visit: Visit, judge: Fields, agent: str | None, is_worst: bool, progress: Progress) -> Any:
+def _try(visit: Visit, judge: Fields, agent: str | None, is_worst: bool, progress: Progress) -> "Trial":
     runs = None
     if is_worst:
         view = visit.lake.slice(
@@ -51,12 +54,9 @@ def _try(visit: Visit, judge: Fields, agent: str | None, is_worst: bool, progres
     return visit.lake.try_judge(judge, runs, agent=agent, count=_RUNS, restricted=True, progress=progress)
 
 
-def _show_trial(visit: Visit, trial: Any, saved_name: str | None) -> None:
+def _show_trial(visit: Visit, trial: "Trial", saved_name: str | None) -> None:
     from verdictlake.api.eval import Review
 
-    if trial.gradings.is_empty():
-        ui.text("There is no completed run to try it on.", muted=True)
-        return
     ui.text(f"The trial cost: {html.money(trial.cost_usd)}.", muted=True)
     for grading in trial.gradings.to_dicts():
         found = visit.lake.eval(grading["run_id"])

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from verdictlake.api.slice import Slice
 from verdictlake.display import html
-from verdictlake.pages.kit import ui
+from verdictlake.pages.kit import grading, ui
 from verdictlake.pages.kit.visit import Visit
 from verdictlake.wording import counted
 
@@ -79,9 +79,8 @@ def show_next_step(visit: Visit) -> None:
     runs = ("See the runs", visit.link("runs", show="all"))
     if not visit.names.agents:
         ui.empty("No runs yet", "Start with your agent's logs.", ("Upload logs", visit.link("import")))
-    elif not visit.names.judges:
-        advice = "A judge scores runs, and a rule says which. The built-in graders are free and need no key."
-        ui.empty("Nothing is graded yet", advice, ("Set up a judge", visit.link("evaluators")), runs)
+    elif not (visit.names.judges or visit.config.judges):
+        grading.offer_first_judges(visit)
     else:
         advice = "Widen the window, clear the filters, or grade what is due."
         wider = (
