@@ -30,7 +30,7 @@ class MailServer:
         self._controller.start()
 
     def stop(self):
-        self._controller.stop()
+        self._controller.stop(no_assert=True)
 
     def to(self, address):
         return [mail for mail in self.mails if mail["X-Delivered-To"] == address]
