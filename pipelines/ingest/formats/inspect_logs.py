@@ -18,8 +18,10 @@ from pipelines.ingest.reading.values import amount, count, dig, error_text, labe
 # Inspect compresses with zstd, which Python's own zipfile reads only from 3.14.
 if sys.version_info >= (3, 14):
     import zipfile
+
+    from compression.zstd import ZstdError
 else:
-    from backports.zstd import zipfile
+    from backports.zstd import ZstdError, zipfile
 
 _HEADERS = ("header.json", "_journal/start.json")  # The first is written only when the eval ends.
 _GRADES = {"C": "correct", "I": "incorrect", "P": "partial", "N": "incorrect"}
@@ -34,11 +36,14 @@ def _unzip(archive: ZipFile) -> Iterable[bytes] | None:
 
 def _samples(archive: ZipFile, header: str, names: Iterable[str]) -> Iterator[bytes]:
     assert archive.fp
-    with zipfile.ZipFile(archive.fp) as members:
-        log = members.read(header)
-        for name in names:
-            if name.startswith("samples/") and name.endswith(".json"):
-                yield b'{"log":%b,"samples":[%b]}' % (log, members.read(name))
+    try:
+        with zipfile.ZipFile(archive.fp) as members:
+            log = members.read(header)
+            for name in names:
+                if name.startswith("samples/") and name.endswith(".json"):
+                    yield b'{"log":%b,"samples":[%b]}' % (log, members.read(name))
+    except (zipfile.BadZipFile, ZstdError) as error:
+        raise BadRecordError(str(error)) from error
 
 
 def _recognises(record: Record) -> bool:
@@ -104,7 +109,7 @@ def _resolved(value: Any, attachments: Record) -> Any:
 
 def _usages(events: list[Record]) -> list[Record]:
     """Give the usage of each call before scoring began. A sample's own total includes its graders' calls."""
-    usages = []
+    usages: list[Record] = []
     for event in events:
         if event.get("type") in ("scorer", "scorers") and usages:
             break

@@ -15,6 +15,7 @@ from pipelines.ingest.reading.values import (
     dig,
     error_text,
     first,
+    from_cell,
     label,
     mapping,
     mappings,
@@ -63,8 +64,8 @@ def _read(record: Record) -> Iterator[Fragment]:
 def _span(row: Record, path_id: str, parent: str | None) -> Span:
     if not (run_id := label(first(row, "id", "run_id")) or path_id):
         raise BadRecordError("A LangSmith run has no id.")
-    metadata = mapping(dig(row, "extra", "metadata") or first(row, "metadata", "custom_metadata"))
-    outputs = mapping(row.get("outputs"))
+    metadata = mapping(dig(from_cell(row.get("extra")), "metadata") or from_cell(row.get("metadata")))
+    outputs = mapping(from_cell(row.get("outputs")))
     span = Span(
         run_id,
         label(row.get("parent_run_id")) or parent or None,
@@ -73,7 +74,7 @@ def _span(row: Record, path_id: str, parent: str | None) -> Span:
         to_micros(row.get("end_time")),
         error_text(row.get("error")),
         kind=KINDS.get(str(row["run_type"]), "other") if row.get("run_type") else None,
-        input=row.get("inputs") or None,
+        input=from_cell(row.get("inputs")) or None,
         output=outputs or row.get("outputs") or None,
         model=label(outputs.get("model") or metadata.get("ls_model_name")),
         cost_usd=amount(row.get("total_cost")),

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pipelines.ingest.formats import Format, Reading, Record
+from pipelines.ingest.reading.exchanges import response_id
 from pipelines.ingest.reading.spans import FAILED, Span
 from pipelines.ingest.reading.times import to_micros
 from pipelines.ingest.reading.traces import read_trace
@@ -45,7 +46,7 @@ def _read(record: Record) -> Iterator[Reading]:
             record.get("error_str") or record.get("error_information") or metadata.get("error_information")
         )
         span.error = error_text(error) or FAILED
-    if reading := read_trace(label(first(record, "id", "request_id")) or "", [span], "litellm"):
+    if reading := read_trace(response_id(first(record, "id", "request_id")), [span], "litellm"):
         reading.open_since = None  # A payload is written once, when its call is over.
         yield reading
 

@@ -11,7 +11,17 @@ from pipelines.ingest.reading.spans import WHOLE_TRACE, Span
 from pipelines.ingest.reading.times import to_micros
 from pipelines.ingest.reading.traces import read_trace
 from pipelines.ingest.reading.usage import tokens_in
-from pipelines.ingest.reading.values import amount, decoded, dig, first, label, listed, mapping, mappings
+from pipelines.ingest.reading.values import (
+    amount,
+    decoded,
+    dig,
+    first,
+    from_cell,
+    label,
+    listed,
+    mapping,
+    mappings,
+)
 
 _SOURCES: dict[str | None, Source] = {
     "HUMAN": "person",
@@ -27,13 +37,17 @@ _SERIAL_NUMBER = re.compile(r"[-_ #]+[a-z]?\d{2,}$")
 
 def _parts(record: Record) -> tuple[Record, Record]:
     """Give a trace's info and its data, which a table's row has side by side."""
-    trace = mapping(record.get("trace")) or record
+    trace = mapping(record.get("trace"))
+    if not trace:
+        trace = record = {key: from_cell(value) for key, value in record.items()}
     return mapping(trace.get("info") or trace.get("trace_info")) or record, mapping(
         trace.get("data")
     ) or record
 
 
 def _recognises(record: Record) -> bool:
+    if record.keys().isdisjoint(("trace", "traces", "info", *_STARTS)):
+        return False
     info, data = _parts(listed(record, "traces")[0])
     has_id = "trace_id" in info or "request_id" in info
     return has_id and first(info, *_STARTS) is not None and ("spans" in data or "request_preview" in info)

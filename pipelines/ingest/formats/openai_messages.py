@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pipelines.ingest.formats import Format, Reading, Record
 from pipelines.ingest.reading.exchanges import as_messages, read_exchange, request_messages
 from pipelines.ingest.reading.transcripts import add_side_fields, has_own_fields
-from pipelines.ingest.reading.values import dig, error_text, first, label, mapping, parsed
+from pipelines.ingest.reading.values import dig, error_text, first, from_cell, label, mapping
 
 _REQUESTS = ("responses_create_params", "request", "body")
 _TRANSCRIPTS = ("messages", "conversations", "conversation")
@@ -23,7 +23,7 @@ def _is_batch_result(record: Record) -> bool:
 
 def _request(record: Record) -> Record:
     for key in _TRANSCRIPTS:
-        if messages := as_messages(parsed(record.get(key))):
+        if messages := as_messages(from_cell(record.get(key))):
             return record | {"messages": messages}
     return mapping(first(record, *_REQUESTS))
 

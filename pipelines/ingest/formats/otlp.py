@@ -1,4 +1,4 @@
-"""OTLP JSON, as the OpenTelemetry Collector and Tempo write it: spans, and the log records of GenAI events."""
+"""OTLP JSON, as the OpenTelemetry Collector and Tempo write it: spans, and GenAI events among logs."""
 
 import re
 from collections.abc import Iterator

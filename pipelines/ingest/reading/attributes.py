@@ -8,7 +8,18 @@ from typing import Any, NamedTuple
 from pipelines.ingest.reading.marks import Mark
 from pipelines.ingest.reading.spans import FAILED, KINDS, Span
 from pipelines.ingest.reading.usage import tokens_in
-from pipelines.ingest.reading.values import amount, count, decoded, dig, first, label, mapping, parsed, total
+from pipelines.ingest.reading.values import (
+    amount,
+    count,
+    decoded,
+    dig,
+    first,
+    from_cell,
+    label,
+    mapping,
+    parsed,
+    total,
+)
 
 Attributes = dict[str, Any]
 
@@ -112,8 +123,8 @@ def flattened(attributes: Attributes, prefix: str = "") -> Iterator[tuple[str, A
     """Undo the nesting that exports give to dotted names, down to the values that are read whole."""
     for name, value in attributes.items():
         key = prefix + name
-        if key in _LISTS and type(value) is str:
-            value = parsed(value)
+        if type(value) is str and (key in _LISTS or key == "metadata"):
+            value = from_cell(value)
         is_whole = key in _JSON_SLOTS or (key in _SLOTS and (key not in _LISTS or type(value) is not dict))
         if is_whole or type(value) not in (dict, list):
             yield key, value

@@ -1,6 +1,6 @@
 """Finds the messages in a request to a model, and in its response."""
 
-from datetime import datetime
+import re
 from typing import Any
 
 from pipelines.ingest.reading.conversation import Conversation
@@ -53,7 +53,13 @@ def response_messages(response: Any) -> list[Any]:
     return response_messages(inner) if type(inner) is dict else as_messages(inner)
 
 
-def read_exchange(request: Any, response: Any, started_at: datetime | None = None) -> Run:
+def response_id(value: Any) -> str:
+    """Ollama draws its ids from only a thousand, so as run ids they would make runs replace each other."""
+    found = label(value) or ""
+    return "" if re.fullmatch(r"chatcmpl-\d{1,3}", found) else found
+
+
+def read_exchange(request: Any, response: Any) -> Run:
     """Read one call of a model, or a transcript that ends in one, as a run."""
     conversation = Conversation()
     conversation.extend(request_messages(request))
@@ -62,10 +68,10 @@ def read_exchange(request: Any, response: Any, started_at: datetime | None = Non
         conversation.forget_answer()
         conversation.extend(response_messages(response) or ([] if body else [response]), "assistant")
     error = error_text(body.get("error"))
-    started_at = started_at or to_time(first(body, "created_at", "created"))
+    started_at = to_time(first(body, "created_at", "created"))
     input_tokens, output_tokens = tokens_in(body.get("usage"))
     run = conversation.to_run(
-        run_id=label(body.get("id")) or "",
+        run_id=response_id(body.get("id")),
         started_at=started_at,
         duration_ms=milliseconds_between(started_at, to_time(body.get("completed_at"))),
         error=error,

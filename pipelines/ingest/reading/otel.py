@@ -22,7 +22,7 @@ def hex_id(value: Any, digits: int) -> str | None:
             value = b64decode(value, altchars=b"-_").hex()
         except ValueError:
             return value
-    return value.lower().removeprefix("0x") if value.strip("0x") else None
+    return str(value).lower().removeprefix("0x") if value.strip("0x") else None
 
 
 def span_id(value: Any) -> str:

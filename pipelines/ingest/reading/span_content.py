@@ -4,7 +4,7 @@ from typing import Any
 
 from pipelines.ingest.reading.exchanges import request_messages, response_messages
 from pipelines.ingest.reading.messages import Call, Message, is_message, plain, read_message
-from pipelines.ingest.reading.values import first, label, mapping, mappings, parsed
+from pipelines.ingest.reading.values import first, label, mappings, parsed
 
 _QUESTIONS = ("question", "query", "input", "user_input", "user_message", "user_query", "prompt", "task")
 _ANSWERS = ("answer", "final_answer", "final_output", "final_response", "output", "response", "generation")
@@ -98,9 +98,10 @@ def newest_messages(request: Any) -> list[Message]:
 
 def read_tool_output(output: Any) -> tuple[Any, bool]:
     """Give a tool's own result, out of the message that LangChain wraps it in, and whether it failed."""
-    if type(output) is str and '"tool_call_id"' not in output and not output.startswith('{"output'):
-        return output, False
-    inner = unwrapped(output) if mapping(output).keys() & {"output", "outputs"} else parsed(output)
-    if is_message(inner) and (results := read_message(inner).results):
+    if type(output) is str and '"tool_call_id"' in output:
+        output = parsed(output)
+    if type(output) is dict and output.keys() - _CALL_DETAILS in ({"output"}, {"outputs"}):
+        output = first(output, "output", "outputs")
+    if is_message(output) and (results := read_message(output).results):
         return results[0].output, results[0].error is not None
-    return plain(inner), type(inner) is dict and inner.get("isError") is True
+    return plain(output), type(output) is dict and output.get("isError") is True

@@ -37,7 +37,7 @@ class SpanSteps:
         self._prompt = run.input
         has_tool_spans = any(span.kind == "tool" for span in tree.spans)
         calls = {span.id for span in tree.calls}
-        for span in tree.spans:
+        for span in sorted(tree.spans, key=lambda span: span.start or 0):
             kind = span.kind
             if span.id in calls:
                 self._add_call(span, is_opening=span is opening)

@@ -1,12 +1,15 @@
 """Arranges a trace's spans as a tree, and tells real calls of a model from the spans around them."""
 
+from collections import deque
 from collections.abc import Iterator
+from math import inf
 from operator import attrgetter
 from typing import Any
 
 from pipelines.ingest.formats import BadRecordError
 from pipelines.ingest.reading.spans import WHOLE_TRACE, Span
 
+_PARALLEL_CALLS = 64
 _OF_ONE_CALL = ("input", "output", "system", "model", "input_tokens", "output_tokens", "cost_usd")
 
 
@@ -27,7 +30,7 @@ class SpanTree:
             if span.parent not in by_id or span.parent == span.id:
                 span.parent = None if span.id == top else top
             self.children.setdefault(span.parent, []).append(span)
-        self.calls = self._innermost(self._walk())
+        self.calls = _without_repeats(self._innermost(self._walk()))
         """The calls of a model, each once, however many libraries recorded it."""
 
     def _walk(self) -> list[tuple[Span, Span | None]]:
@@ -73,7 +76,7 @@ class SpanTree:
             yield span
 
     def total(self, field: str) -> Any:
-        """Add up tokens or cost. A span that is no call counts only where nothing inside it has the figure."""
+        """Add up tokens or cost. A span that is no call counts only if nothing inside it has the figure."""
         figure = attrgetter(field)
         known = [span for span in self.spans if figure(span) is not None]
         if not known:
@@ -87,6 +90,29 @@ class SpanTree:
                         break
                     covered.add(ancestor.id)
         return sum(figure(span) for span in known if span.id in calls or span.id not in covered)
+
+
+def _without_repeats(calls: list[Span]) -> list[Span]:
+    """Drop a second library's record of a call, where neither span is the other's parent."""
+    if len({call.name for call in calls}) < 2:
+        return calls
+    by_tokens: dict[tuple[int, int | None], deque[Span]] = {}
+    for call in sorted(calls, key=lambda call: (call.start or 0, -(call.end or 0))):
+        if not call.input_tokens:
+            continue
+        alike = by_tokens.setdefault((call.input_tokens, call.output_tokens), deque(maxlen=_PARALLEL_CALLS))
+        if outer := next((each for each in reversed(alike) if _is_same_call(each, call)), None):
+            alike.remove(outer)
+            outer.fill(call, _OF_ONE_CALL)
+            call.kind = call.input_tokens = call.output_tokens = call.cost_usd = None
+        else:
+            alike.append(call)
+    return [call for call in calls if call.kind]
+
+
+def _is_same_call(outer: Span, inner: Span) -> bool:
+    shorter, longer = sorted((outer.model or "", inner.model or ""), key=len)
+    return outer.name != inner.name and shorter in longer and (outer.end or 0) >= (inner.end or inf)
 
 
 def _by_time(span: Span) -> tuple[int, int, str]:

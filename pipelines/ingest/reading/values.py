@@ -1,5 +1,6 @@
 """Takes values of the wanted type out of a log. A side field of another type counts as absent."""
 
+from ast import literal_eval
 from collections.abc import Iterable
 from math import inf
 from typing import Any
@@ -23,12 +24,22 @@ def parsed(value: Any) -> Any:
     return value
 
 
+def from_cell(value: Any) -> Any:
+    """Read a field that is always an object or a list. pandas writes those to CSV as Python literals."""
+    if type(value) is str and value.startswith(("{'", "[{'")):
+        try:
+            return _decode(msgspec.json.encode(literal_eval(value)))
+        except (ValueError, SyntaxError, TypeError, MemoryError):
+            return value
+    return parsed(value)
+
+
 def decoded(value: Any) -> Any:
     """Read a value that its producer always writes as JSON, be it a text or a number."""
     if type(value) is not str:
         return value
     try:
-        return parsed(_decode(value))
+        return _decode(value)
     except msgspec.DecodeError:
         return value
 
