@@ -47,8 +47,7 @@ def signed_and_range(difference: float | None, low: float, high: float) -> str:
 
 
 def measure(judge: str, rubric: str | None) -> str:
-    """Name what a judge measures. A built-in grader's rubric has the grader's name."""
-    return judge if rubric == judge else f"{rubric or 'whole run'}, by {judge}"
+    return judge if rubric == judge else f"{rubric or 'whole run'} ({judge})"
 
 
 def agreement_cells(row: dict[str, Any]) -> list[str]:

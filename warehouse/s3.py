@@ -72,7 +72,7 @@ class Bucket:
 
 
 class _DataFiles(AbstractFileSystem):  # type: ignore[misc]
-    """A lake's files never change and their sizes are known, so each request is for bytes that a query needs."""
+    """A lake's files never change and their sizes are known, so only the bytes needed are asked for."""
 
     protocol = "s3"
     cachable = False

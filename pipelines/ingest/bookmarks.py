@@ -1,7 +1,7 @@
 """Remembers how much of each file was read, and knows that content again under another name."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -48,9 +48,13 @@ class Bookmarks:
         self._by_head: dict[int, list[Bookmark]] = defaultdict(list)
         self._latest_of_origin: dict[int, Bookmark] = {}
         for row in rows:
-            self.add(Bookmark(**row))
+            self._add(Bookmark(**row))
 
-    def add(self, bookmark: Bookmark) -> None:
+    def expect(self, bookmark: Bookmark) -> None:
+        """Let a file that is being read pass on its origin. It may yet be refused, so it vouches for no byte."""
+        self._add(msgspec.structs.replace(bookmark, options="pending"))
+
+    def _add(self, bookmark: Bookmark) -> None:
         self._by_file[bookmark.file] = self._latest_of_origin[bookmark.origin] = bookmark
         self._by_head[bookmark.head_hash].append(bookmark)
 
@@ -65,7 +69,7 @@ class Bookmarks:
         head = peek(stream, min(length, _HEAD_SIZES[-1]))
         heads = [hash_of(head[:size]) for size in _HEAD_SIZES if size <= len(head)] or [0]
         candidates = [each for key in heads for each in self._by_head.get(key, [])[-_LIKELIEST:]]
-        marks = measure(stream, {length, *(each.length for each in candidates if each.length <= length)})
+        marks = measure(stream, length, {each.length for each in candidates if each.length <= length})
         matches = [each for each in candidates if marks.get(each.length, (None,))[0] == each.digest]
         same = max(matches, key=lambda each: (each.length, each.file == source.name), default=None)
         before = self._by_file.get(source.name)
@@ -93,13 +97,13 @@ class Bookmarks:
         return now_at != before.file and is_beside and agent_from_name(now_at) == agent_from_name(before.file)
 
 
-def measure(stream: IO[bytes], lengths: Iterable[int]) -> dict[int, tuple[int, int]]:
-    """Give the digest of each of these beginnings of a file, and the line breaks in all but the longest."""
+def measure(stream: IO[bytes], length: int, stops: Collection[int] = ()) -> dict[int, tuple[int, int]]:
+    """Give the digest of a file up to `length` and to each stop, with the line breaks before each stop."""
     stream.seek(0)
-    ordered, state, breaks, marks = sorted(lengths), xxhash.xxh3_64(), 0, {}
-    for length in ordered:
-        while block := stream.read(min(2**20, length - stream.tell())):
+    state, breaks, marks = xxhash.xxh3_64(), 0, {}
+    for end in sorted({length, *stops}):
+        while block := stream.read(min(2**20, end - stream.tell())):
             state.update(block)
-            breaks += block.count(b"\n") if length < ordered[-1] else 0
-        marks[length] = state.intdigest() >> 1, breaks
+            breaks += block.count(b"\n") if end in stops else 0
+        marks[end] = state.intdigest() >> 1, breaks
     return marks

@@ -1,6 +1,7 @@
 """Reads names, numbers and dates as people and spreadsheets spell them, a column at a time."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,7 +23,7 @@ _GROUPED = {
     "point": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}(,\d\d)*(,\d{3})+)(\.\d*)?([eE][-+]?\d+)?"),
     "comma": re.compile(r"[-+]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][-+]?\d+)?"),
 }
-_DECORATION = re.compile(r"[\s'’$]|USD")
+_DECORATION = re.compile(r"[\s'’$]|USD|ms$|tokens$")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 # Only abbreviations that have one meaning: CST, IST and BST each have several.
 _ZONE_HOURS = {
@@ -49,7 +50,8 @@ def to_label(value: Any) -> str | None:
     """Give an id or a name as text. A spreadsheet or pandas may have made a float of it."""
     if type(value) is float and value.is_integer():
         value = int(value)
-    return (value if type(value) is str else as_text(value).strip('"')).strip() or None
+    text = value if type(value) is str else as_text(value).strip('"')
+    return unicodedata.normalize("NFC", text).strip() or None
 
 
 def convert_column(
@@ -75,6 +77,8 @@ class Spelling:
 
     date_order: str | None = None
     decimal: str | None = None
+    has_semicolons: bool = False
+    """Then it comes from a country where a point may separate thousands."""
 
     def learn(self, times: Iterable[Any], numbers: Iterable[Any]) -> None:
         if not self.date_order:
@@ -83,7 +87,7 @@ class Spelling:
             self.date_order = _only(orders)
         if not self.decimal:
             texts = {number for number in numbers if type(number) is str and not number.isdecimal()}
-            self.decimal = _only({_evident_mark(_DECORATION.sub("", text).rstrip("%")) for text in texts})
+            self.decimal = _only({_evident_mark(_DECORATION.sub("", text)) for text in texts})
 
     def number(self, value: Any, *, is_whole: bool = False) -> float | None:
         if type(value) is str:
@@ -93,7 +97,7 @@ class Spelling:
         elif type(value) not in (int, float):
             raise BadRecordError(f"{shown(value)} is not a number.")
         if not (abs(value) < 1e30 and isfinite(value)):
-            raise BadRecordError("The number is too large.")
+            raise BadRecordError("The number is not finite, or too large.")
         return float(value)
 
     def time(self, value: Any) -> datetime | None:
@@ -111,16 +115,16 @@ class Spelling:
         return time
 
     def _number_in(self, text: str, is_whole: bool) -> float:
-        if text.isdecimal():
+        if text.isdecimal() or (text.startswith("0.") and text[2:].isdecimal()):
             return float(text)
-        digits = _DECORATION.sub("", text).replace("−", "-")
+        digits = _DECORATION.sub("", unicodedata.normalize("NFKC", text)).replace("−", "-")
         if _EITHER_MARK.fullmatch(digits):
             if is_whole and not (digits.endswith("000") and self.decimal):
                 return float(re.sub("[.,]", "", digits))
             # A lone point is a decimal point, as every program writes it, unless the file shows otherwise.
-            if not (mark := self.decimal or ("point" if "." in digits else None)):
+            if not (mark := self.decimal or (None if "," in digits or self.has_semicolons else "point")):
                 raise AmbiguousError(
-                    f"{shown(text)} may have a decimal comma or a thousands separator. "
+                    f"{shown(text)} may have decimals or a thousands separator. "
                     "Say which mark is the decimal one, with --decimal comma or --decimal point."
                 )
         else:
@@ -192,7 +196,7 @@ def _from_words(text: str) -> datetime:
     text = re.sub(r"(GMT|UTC)(?=[-+]\d)|\(.*\)$", "", re.sub("[年月]", "-", text).replace("日", " "))
     # It also fills in what a date lacks, which shows as a difference between two defaults.
     defaults = (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
-    one, other = (parser.parse(text, each, tzinfos=_zone_seconds) for each in defaults)
+    one, other = (parser.parse(text, default=each, tzinfos=_zone_seconds) for each in defaults)
     if one != other:
         raise ValueError(text)
     return one

@@ -19,7 +19,9 @@ from pipelines.ingest.staging import Staged
 from pipelines.ingest.traces import join_traces
 from pipelines.run_rows import log_key
 from warehouse.change import Change
+from warehouse.errors import StorageError
 from warehouse.files import DataFile, read_parts, stage_parts
+from warehouse.location import Location
 from warehouse.snapshot import Snapshot
 from warehouse.store import Store
 from warehouse.tables.deletions import DELETED_RUNS
@@ -75,6 +77,7 @@ def commit_staged(
 ) -> Outcome:
     """`states` are those of the results, with equal rows numbered. Staged files that go unused are removed."""
     everything, kept = list(results), set[str]()
+    _check_present(store.location, results)
 
     def decide(change: Change) -> Outcome:
         snapshot = change.snapshot
@@ -102,11 +105,23 @@ def commit_staged(
         return outcome
 
     outcome = store.write(decide)
-    staged = [pair for each in everything for pair in ((RUNS, each.runs), (FRAGMENTS, each.fragments))]
-    if unused := [f"{table.name}/{file.name}" for table, file in staged if file and file.name not in kept]:
+    if unused := [path for path in _paths(everything) if path.partition("/")[2] not in kept]:
         with store.location.plain_errors("tidy"):
             store.location.remove(unused)
     return outcome
+
+
+def _paths(results: list[Staged]) -> list[str]:
+    pairs = [pair for each in results for pair in ((RUNS, each.runs), (FRAGMENTS, each.fragments))]
+    return [f"{table.name}/{file.name}" for table, file in pairs if file]
+
+
+def _check_present(location: Location, results: list[Staged]) -> None:
+    if location.folder and not all((location.folder / path).exists() for path in _paths(results)):
+        raise StorageError(
+            f"The files that the workers wrote are not in {location}. "
+            "A cluster needs a lake on S3, or on a disk that all its machines share. The lake is whole."
+        )
 
 
 def _deleted(snapshot: Snapshot, states: pl.DataFrame, results: list[Staged]) -> list[tuple[str, int | None]]:

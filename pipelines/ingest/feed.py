@@ -13,11 +13,10 @@ from pipelines.ingest.containers import Piece
 from pipelines.ingest.formats.own import USUAL_COLUMNS
 from pipelines.ingest.options import PART_BYTES, SETTLING_TIME, Options, UnreadableError
 from pipelines.ingest.parts import Reject, Unfinished
-from pipelines.ingest.sheets import cut_frame
-from pipelines.ingest.sources import Source, cause_of, opened
+from pipelines.ingest.sheets import FRAME, cut_frame
+from pipelines.ingest.sources import CUT_OFF, Source, cause_of, opened
 from pipelines.ingest.staging import Chunk, FileFacts
 
-FRAME = "dataframe"
 _FILES_PER_TASK = 5_000
 
 
@@ -54,8 +53,8 @@ class Feed:
                 self._pass_over(known)
             else:
                 try:
-                    with opened(source, self._options.encoding) as stream:
-                        yield from self._read(source, stream)
+                    with opened(source, self._options.encoding) as (stream, is_cut_off):
+                        yield from self._read(source, stream, is_cut_off)
                 except UnreadableError as error:
                     self.refusals[source.name] = error
                 except OSError as error:
@@ -69,44 +68,51 @@ class Feed:
         yield self._task
         self._task = Task()
 
-    def _read(self, source: Source, stream: IO[bytes]) -> Iterator[Task]:
+    def _read(self, source: Source, stream: IO[bytes], is_cut_off: bool) -> Iterator[Task]:
         size, written_at = stream.seek(0, os.SEEK_END), os.fstat(stream.fileno()).st_ctime_ns
         is_lines = containers.is_json_lines(stream)
-        length = json_text.whole_lines_end(stream, size) if is_lines else size
+        if is_cut_off and not is_lines:
+            raise UnreadableError(CUT_OFF)
+        # A last line that is not valid is never bookmarked, so it is read again when the file grows.
+        tail, is_tail_cut_off = json_text.last_line(stream, size) if is_lines else (0, False)
+        length = size - tail
         opening = self._bookmarks.open(source, stream, length, self._settings, self._options.agent)
         bookmark = opening.bookmark
-        file = FileFacts(
-            source.name, bookmark.agent, source.modified_at, bookmark.origin, opening.known_lines
-        )
         pieces: Iterable[Piece] = ()
-        if opening.known_bytes == size:
+        if opening.known_bytes == size and not is_cut_off:
             self._pass_over(bookmark)
         elif is_lines:
             start, line = (0, 1) if bookmark.has_made_ids else (opening.known_bytes, opening.known_lines + 1)
             stream.seek(start)
-            pieces = json_text.cut_lines(stream, length, line, is_unfinished=length < size)
+            is_cut_off |= is_tail_cut_off
+            pieces = json_text.cut_lines(
+                stream, length if is_cut_off else size, line, is_unfinished=is_cut_off
+            )
         else:
             pieces = containers.cut(stream, size, self._names)
-        is_start, is_whole = not opening.known_bytes, True
+        file = FileFacts(
+            source.name, bookmark.agent, source.modified_at, bookmark.origin, opening.known_lines
+        )
+        is_start = not opening.known_bytes
         for piece in pieces:
             if source.name in self.refusals:
                 return
-            if isinstance(piece, Unfinished):
-                if datetime.now(UTC) - source.modified_at < SETTLING_TIME:
-                    self.unfinished.append(f"{source.name}:{piece.line}")
-                    bookmark.stamp, is_whole = "", is_lines
-                else:
-                    self._task.rejects.append((source.name, piece.as_reject()))
-            elif isinstance(piece, Reject):
-                self._task.rejects += [(source.name, piece)] * ((piece.line or 0) > opening.known_lines)
-            else:
+            if isinstance(piece, Unfinished) and datetime.now(UTC) - source.modified_at < SETTLING_TIME:
+                self.unfinished.append(f"{source.name}:{piece.line}")
+                bookmark.stamp = ""
+            elif isinstance(piece, Unfinished):
+                self._task.rejects.append((source.name, piece.as_reject()))
+            elif not isinstance(piece, Reject):
                 yield from self._add(Chunk(file, piece, is_start))
-                self._task.bytes_done = self._bytes_done + source.size * stream.tell() // size
+                self._task.bytes_done = self._bytes_done + source.size * stream.tell() // max(size, 1)
                 is_start = False
+            elif (piece.line or 0) > opening.known_lines:
+                self._task.rejects.append((source.name, piece))
+        self._bookmarks.expect(bookmark)
         # If the file was truncated under us, the bookmark would vouch for bytes that were never read.
         was_written = os.fstat(stream.fileno()).st_ctime_ns != written_at
-        if is_whole and not (was_written and measure(stream, [length])[length][0] != bookmark.digest):
-            self._bookmarks.add(bookmark)
+        is_intact = not was_written or measure(stream, length)[length][0] == bookmark.digest
+        if is_intact and (is_lines or bookmark.stamp):
             self._task.bookmarks.append(bookmark)
 
     def _add(self, chunk: Chunk) -> Iterator[Task]:

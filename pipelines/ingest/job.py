@@ -1,6 +1,7 @@
 """Runs an ingest: hands tasks to workers, and commits their results in the order read."""
 
 import os
+import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
@@ -86,7 +87,10 @@ class _Job:
                 yield task, stage_chunks(*arguments)
             return
         waiting: deque[tuple[Task, Future[Staged]]] = deque()
-        with start_workers(count, cluster) as workers:
+        with start_workers(count, cluster) as workers, warnings.catch_warnings():
+            warnings.filterwarnings(
+                "ignore", "Sending large graph"
+            )  # Dask's advice, meant for its own users.
             try:
                 for task, arguments in calls:
                     waiting.append((task, workers.executor.submit(stage_chunks, *arguments)))
@@ -114,10 +118,13 @@ class _Job:
         ]
         for bookmark in bookmarks:
             bookmark.has_made_ids |= bookmark.file in self._row_numbers.files
-        rejects = [reject for task, _ in group for reject in task.rejects] + self._new_refusals()
+        # A file that is refused gets that one reject: others would only hide the cause.
         for each in results:
-            each.rejects = [reject for reject in each.rejects if reject[0] not in self._skipped]
-        rejects = [reject for reject in rejects if reject[0] not in self._skipped]
+            each.rejects = [reject for reject in each.rejects if reject[0] not in self.feed.refusals]
+        rejects = [
+            reject for task, _ in group for reject in task.rejects if reject[0] not in self.feed.refusals
+        ]
+        rejects += self._new_refusals()
         sequence = self._first_sequence + self._commits
         outcome = commit_staged(self._store, results, states, sequence, bookmarks, rejects)
         self._commits += 1

@@ -14,12 +14,13 @@ from pipelines.ingest.parts import Lines, Reject, Texts, Unfinished
 
 TOO_LARGE = f"The record is larger than the limit of {MAX_RECORD_BYTES // 2**20} MB."
 TOO_DEEP = f"The record is nested deeper than the limit of {MAX_NESTING} levels."
+NOT_AN_OBJECT = "It is not a JSON object."
 NOT_UTF8 = "The text is not UTF-8. Name its encoding with --encoding, such as cp1252."
 
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _STRING = rb'"(?:[^"\\]++|\\.)*+"'
 _TO_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|' + _STRING + rb")*+[\[\]{}]", re.DOTALL).match
-_DOCUMENT_START = re.compile(rb"\s*(\[\s*([\[\]{]|$)|\{\s*\n|\{[^\n]*[^}\s]\s*\n[^{\n])").match
+_DOCUMENT_START = re.compile(rb"\s*(\[\s*([\[\]{]|$)|\{\s*\n|\{[^\n]*[^}\s]\s*\n[^{\n]|\{[^\n]*\}\r\{)").match
 _OBJECT_LINE = re.compile(rb'\A\s*\{|^\{\s*"[^"]', re.MULTILINE).search
 _BROKEN_HALF = re.compile("[\ud800-\udfff]")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
@@ -63,8 +64,8 @@ def is_too_deep(text: bytes) -> bool:
     return passes_limit(re.sub(_STRING, b"", text)) if passes_limit(text) else False
 
 
-def whole_lines_end(stream: IO[bytes], size: int) -> int:
-    """Give where the records end: before a last line that has no line break and is not yet valid."""
+def last_line(stream: IO[bytes], size: int) -> tuple[int, bool]:
+    """Give the length of a last line that has no line break and is not valid, and whether it looks cut off."""
     reach = 4096
     while True:
         stream.seek(start := max(size - reach, 0))
@@ -72,16 +73,17 @@ def whole_lines_end(stream: IO[bytes], size: int) -> int:
         if line_break or not start:
             break
         if reach > MAX_RECORD_BYTES:
-            return size
-        reach *= 8
+            return 0, False
+        reach *= 4
+    text = tail.removeprefix(BYTE_ORDER_MARK).strip()
     try:
-        _decode(tail.strip() or b"0", type=msgspec.Raw)
-    except (ValueError, RecursionError):
+        _decode(text or b"0", type=msgspec.Raw)
+    except (ValueError, RecursionError) as error:
         try:
-            decode(tail)
-        except BadRecordError as error:
-            return size if str(error) == TOO_DEEP else size - len(tail)
-    return size
+            decode(text)
+        except BadRecordError:
+            return len(tail), text.startswith(b"{") and ("truncated" in str(error) or not text.endswith(b"}"))
+    return 0, False
 
 
 def cut_lines(
@@ -158,7 +160,7 @@ def _top_objects(stream: IO[bytes], size: int) -> Iterator[tuple[int, bytes] | R
             continue
         between, mark = data[mark : position - 1], position
         if stray := between.lstrip(b", \t\r\n"):
-            yield Reject(line + between.count(b"\n") - stray.count(b"\n"), "It is not a JSON object.")
+            yield Reject(line + between.count(b"\n") - stray.count(b"\n"), NOT_AN_OBJECT)
         line += between.count(b"\n")
         if bracket == ord("{"):
             depth, mark = 1, position - 1

@@ -59,8 +59,8 @@ class Sheet:
     columns: list[Sequence[Any]]
     lines: Sequence[int]
     size: int = 0
-    decimal: str | None = None
-    """The decimal mark, where the kind of file settles it."""
+    separator: str | None = None
+    """Set for text that people see as a table: CSV, and workbooks with an empty separator."""
 
     def records(self) -> Iterator[tuple[int, Record]]:
         for line, *cells in zip(self.lines, *self.columns, strict=True):
@@ -83,9 +83,7 @@ class Batch:
 
     def sheet(self) -> Sheet:
         lines = range(self.first_line, self.first_line + len(self.rows))
-        return Sheet(
-            tuple(self.rows.schema.names), list(map(_values, self.rows.columns)), lines, decimal="point"
-        )
+        return Sheet(tuple(self.rows.schema.names), list(map(_values, self.rows.columns)), lines)
 
 
 Part = Lines | Texts | Sheet | Batch

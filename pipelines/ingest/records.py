@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from pipelines.ingest.cells import Spelling, plain_name
 from pipelines.ingest.formats import BadRecordError, Format, Fragment, Reading, Record, all_formats
 from pipelines.ingest.formats.own import OWN, has_content, layout_of, read_sheets
-from pipelines.ingest.json_text import TOO_DEEP, decode
+from pipelines.ingest.json_text import NOT_AN_OBJECT, TOO_DEEP, decode
 from pipelines.ingest.options import Options, UnknownFormatError, UnreadableError
 from pipelines.ingest.parts import Batch, Part, Reject, Sheet
 from warehouse.errors import did_you_mean
@@ -35,26 +35,27 @@ def reason_for(error: Exception, format_name: str) -> str:
 class PartReader:
     """Reads one part of a file into `found` and `rejects`."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, *, is_start: bool) -> None:
         self.found: list[Found] = []
         self.rejects: list[Reject] = []
         self.columns: dict[str, str] = {}
         """The column that each field of the own format was read from."""
         self._options = options
         self._mapping = tuple(options.mapping.items())
-        self._forced = OWN if options.mapping else all_formats().get(options.format or "")
+        self._forced = all_formats().get(options.format or "")
+        self._is_start = is_start
         self._formats: dict[Shape, Format] = {}
         self._own: dict[Shape, list[tuple[int, Record]]] = defaultdict(list)
         self._unknown: list[tuple[int, Shape]] = []
 
-    def read(self, part: Part, *, is_start: bool) -> None:
-        """Raises `UnreadableError` for an ambiguous value, or if the start of a file holds no known record."""
+    def read(self, part: Part) -> None:
+        """Raises `UnreadableError` for an ambiguous value, or if a file starts with no known record."""
         if isinstance(part, Sheet | Batch):
             self._read_table(part.sheet() if isinstance(part, Batch) else part)
         else:
             self._read_texts(part.numbered())
             self._read_own([_as_sheet(shape, records) for shape, records in self._own.items()])
-        if self._unknown and is_start and not (self._formats or self.columns or self.found):
+        if self._unknown and self._is_start and not (self._formats or self.columns or self.found):
             line, shape = self._unknown[0]
             raise UnknownFormatError(f"Its format is unknown. {self._advice(shape)}", line)
         self.rejects += [
@@ -93,7 +94,7 @@ class PartReader:
                 self._own[tuple(value)].append((line, value))
                 return found
             try:
-                for item in found.read(value):
+                for item in found.read(self._mapped(value)):
                     self.found.append(Found(line, found.name, item))
             except Exception as error:
                 self.rejects.append(Reject(line, reason_for(error, found.name)))
@@ -104,7 +105,7 @@ class PartReader:
         elif type(value) is dict:
             self._unknown.append((line, tuple(value)))
         else:
-            self.rejects.append(Reject(line, "It is not a JSON object."))
+            self.rejects.append(Reject(line, NOT_AN_OBJECT))
         return None
 
     def _unwrapped(self, value: Any) -> list[Any]:
@@ -119,7 +120,7 @@ class PartReader:
 
     def _format_of(self, record: Record) -> Format | None:
         shape = tuple(record)
-        if self._forced is OWN:
+        if self._forced is OWN or (self._mapping and self._is_mapped(shape)):
             return OWN if has_content(layout_of(shape, self._mapping)) else None
         if self._forced:
             return self._forced
@@ -131,24 +132,36 @@ class PartReader:
                 return each
         return None
 
+    def _is_mapped(self, shape: Shape) -> bool:
+        """Say whether the user named a column of this record as its input or output."""
+        fields = layout_of(shape, self._mapping).fields
+        return any(
+            field in ("input", "output")
+            and field in fields
+            and plain_name(shape[fields[field]]) == plain_name(column)
+            for field, column in self._mapping
+        )
+
+    def _mapped(self, record: Record) -> Record:
+        """Let the reader of another format find a mapped column under its field's name."""
+        named = {field: record[column] for field, column in self._mapping if column in record}
+        return record | named if named else record
+
     def _read_own(self, sheets: list[Sheet]) -> None:
         if not sheets:
             return
         for sheet in sheets:
             fields = layout_of(sheet.header, self._mapping).fields
             self.columns |= {field: sheet.header[index] for field, index in fields.items()}
-        self._check_mapping(sheets)
-        spelling = Spelling(self._options.date_order, self._options.decimal or sheets[0].decimal)
+        titles = list(dict.fromkeys(title for sheet in sheets for title in sheet.header))
+        if self._is_start and (missing := missing_column(self._options.mapping, titles)):
+            raise UnreadableError(missing)
+        spelling = Spelling(self._options.date_order, self._options.decimal, sheets[0].separator == ";")
         for result in read_sheets(sheets, self._options.mapping, spelling):
             if isinstance(result, Reject):
                 self.rejects.append(result)
             else:
                 self.found.append(Found(result[0], OWN.name, result[1]))
-
-    def _check_mapping(self, sheets: list[Sheet]) -> None:
-        titles = list(dict.fromkeys(title for sheet in sheets for title in sheet.header))
-        if missing := missing_column(self._options.mapping, titles):
-            raise UnreadableError(missing)
 
     def _advice(self, shape: Shape) -> str:
         titles = ", ".join(f"{title:.40}" for title in shape[:12]) + (", …" if len(shape) > 12 else "")

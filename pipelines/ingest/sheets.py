@@ -19,6 +19,9 @@ from pipelines.ingest.parts import Batch, Reject, Sheet, Unfinished
 from pipelines.ingest.sources import cause_of, check_expansion, peek
 from warehouse.errors import VerdictlakeError
 
+FRAME = "dataframe"
+"""Stands where a file has its name."""
+
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 30
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -40,7 +43,7 @@ def cut_csv(stream: IO[bytes], names: Collection[str]) -> Iterator[Sheet | Rejec
         # A title may hold a stray quote, so the rows above the header are passed over leniently.
         above = csv.reader(iter(text.readline, ""), delimiter=separator)
         deque(islice(above, trials[separator][1]), maxlen=0)
-        yield from _sheets(_csv_rows(text, separator, above.line_num + 1), None)
+        yield from _sheets(_csv_rows(text, separator, above.line_num + 1), separator)
     finally:
         if not stream.closed:
             text.detach()
@@ -65,7 +68,7 @@ def cut_workbook(stream: IO[bytes], names: Collection[str]) -> Iterator[Sheet | 
     ]
     headed = [(rows, *_best_header(rows, names)) for rows in sheets if rows]
     for rows, _, start in [each for each in headed if each[1][0]] or headed[:1]:
-        yield from _sheets(enumerate(rows[start:], start + 1), None)
+        yield from _sheets(enumerate(rows[start:], start + 1), "")
 
 
 def cut_parquet(stream: IO[bytes], size: int) -> Iterator[Batch]:
@@ -94,7 +97,7 @@ def cut_frame(frame: Any) -> Iterator[Batch | Sheet]:
         cells = rows.astype(object).where(rows.notna(), None).to_numpy().T.tolist()
         columns = msgspec.to_builtins(cells, enc_hook=_builtin, str_keys=True)
         lines, size = range(start + 1, start + len(rows) + 1), int(rows.memory_usage(deep=True).sum())
-        yield Sheet(_distinct(map(str, frame.columns)), columns, lines, size, decimal="point")
+        yield Sheet(_distinct(map(str, frame.columns)), columns, lines, size)
 
 
 def _builtin(value: Any) -> Any:
@@ -111,12 +114,20 @@ def _numbered(batches: Iterable[pa.RecordBatch]) -> Iterator[Batch]:
 
 
 def _best_header(rows: Iterable[Sequence[str]], names: Collection[str]) -> tuple[tuple[int, int], int]:
-    """Give the merit and index of the row with the most known names, or else of the first of the widest."""
-    merits = [
-        (sum(plain_name(cell) in names for cell in row if len(cell) < 80), sum(map(bool, row)))
-        for row in islice(rows, _HEADER_WITHIN_ROWS)
-    ] or [(0, 0)]
-    return max(merits), merits.index(max(merits))
+    """Give the header's counts of known names and of cells, and its index.
+
+    It is the first of the widest rows, unless one above has more known names, or one below is mostly names.
+    """
+    merits = []
+    for row in islice(rows, _HEADER_WITHIN_ROWS):
+        known = {name for cell in row if len(cell) < 80 and (name := plain_name(cell)) in names}
+        # pandas leaves the title of its index empty.
+        merits.append((len(known), sum(map(bool, row[1:])) + any(row)))
+    if not merits:
+        return (0, 0), 0
+    widest = max(range(len(merits)), key=lambda index: merits[index][1])
+    best = max(each for index, each in enumerate(merits) if index <= widest or 1 < each[0] >= each[1] / 2)
+    return best, merits.index(best)
 
 
 def _csv_rows(text: IO[str], separator: str, line: int) -> Iterator[Row | Reject | Unfinished]:
@@ -129,7 +140,13 @@ def _csv_rows(text: IO[str], separator: str, line: int) -> Iterator[Row | Reject
             taken.append(each)
             yield each
 
-    reader, width = csv.reader(lines(), delimiter=separator, strict=True, skipinitialspace=True), 0
+    def start() -> Iterator[list[str]]:
+        return csv.reader(lines(), delimiter=separator, strict=True, skipinitialspace=is_padded)
+
+    # A space after each separator is no part of a cell, if the header has them too.
+    again.append(text.readline(MAX_RECORD_BYTES + 1))
+    is_padded = f"{separator} " in again[0]
+    reader, narrowest = start(), 0
     while True:
         try:
             cells = next(reader)
@@ -142,10 +159,11 @@ def _csv_rows(text: IO[str], separator: str, line: int) -> Iterator[Row | Reject
             yield Reject(line, TOO_LARGE if "limit" in str(error) else f"Its quotes do not pair up: {error}.")
             again.extendleft(reversed(taken[1:]))
             del taken[1:]
-            reader = csv.reader(lines(), delimiter=separator, strict=True, skipinitialspace=True)
+            reader = start()
         else:
-            width = width or len(cells)
-            if len(cells) < width and not taken[-1].endswith(("\n", "\r")):
+            is_short = len(cells) < narrowest and bool(taken[-1].strip())
+            narrowest = len(cells) if is_short or not narrowest else narrowest
+            if is_short and not taken[-1].endswith(("\n", "\r")):
                 yield Unfinished(line)
             elif any(not each.isascii() and _UNDECODED.search(each) for each in taken):
                 yield Reject(line, NOT_UTF8)
@@ -156,7 +174,7 @@ def _csv_rows(text: IO[str], separator: str, line: int) -> Iterator[Row | Reject
 
 
 def _sheets(
-    rows: Iterator[Row | Reject | Unfinished], decimal: str | None
+    rows: Iterator[Row | Reject | Unfinished], separator: str
 ) -> Iterator[Sheet | Reject | Unfinished]:
     first = next(rows, None)
     if first is None or isinstance(first, Unfinished):
@@ -184,7 +202,7 @@ def _sheets(
             columns: list[Sequence[Any]] = [
                 [cell or None for cell in each] for each in zip(*table, strict=True)
             ]
-            yield Sheet(header, columns, lines, size, decimal)
+            yield Sheet(header, columns, lines, size, separator)
             held, size = [], 0
 
 

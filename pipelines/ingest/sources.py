@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+import sys
 import tempfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -14,11 +15,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from gzip import BadGzipFile, GzipFile
+from io import BufferedIOBase
 from pathlib import Path, PurePosixPath
 from stat import S_ISREG
-from typing import IO, Any
+from typing import IO
 
-import pyarrow as pa
 from fsspec.utils import glob_translate
 from obstore.exceptions import BaseError as ObjectStoreError
 from obstore.store import ObjectStore
@@ -26,7 +27,14 @@ from obstore.store import ObjectStore
 from pipelines.ingest.options import FREE_EXPANSION_BYTES, MAX_EXPANSION, UnreadableError
 from warehouse.errors import VerdictlakeError
 from warehouse.format_version import MARKER
+from warehouse.tables import all_tables
 
+if sys.version_info >= (3, 14):
+    from compression.zstd import ZstdError, ZstdFile
+else:
+    from backports.zstd import ZstdError, ZstdFile
+
+CUT_OFF = "The compressed file is cut off. If it is still being written, read it again later."
 BINARY_STARTS = (b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _WILDCARD = re.compile(r"[*?\[]")
 _LOG_SUFFIX = re.compile(r"\.(jsonl?|ndjson|csv|tsv|parquet|xlsx?|ods|eval|traj)\b", re.IGNORECASE)
@@ -87,14 +95,15 @@ def cause_of(error: Exception) -> str:
 
 
 @contextmanager
-def opened(source: Source, encoding: str | None) -> Iterator[IO[bytes]]:
-    """Give a file's content, uncompressed and with any text as UTF-8, in a file that can seek."""
+def opened(source: Source, encoding: str | None) -> Iterator[tuple[IO[bytes], bool]]:
+    """Give a file's content, unpacked and with any text as UTF-8, and whether its compression was cut off."""
+    is_cut_off = False
     with ExitStack() as stack:
         stream = stack.enter_context(source.open())
         if (head := peek(stream, 4)).startswith((b"\x1f\x8b", b"\x28\xb5\x2f\xfd")):
-            packed = GzipFile(fileobj=stream) if head[0] == 0x1F else pa.CompressedInputStream(stream, "zstd")
+            packed = GzipFile(fileobj=stream) if head[0] == 0x1F else ZstdFile(stream)
             stream = stack.enter_context(tempfile.TemporaryFile())
-            _unpack(packed, stream, source.size)
+            is_cut_off = not _unpack(packed, stream, source.size)
         encoding = encoding or json.detect_encoding(peek(stream, 4))
         if not codecs.lookup(encoding).name.startswith("utf-8") and peek(stream, 4) not in BINARY_STARTS:
             recoded = codecs.EncodedFile(stream, "utf-8", encoding)
@@ -106,7 +115,7 @@ def opened(source: Source, encoding: str | None) -> Iterator[IO[bytes]]:
                     f"It is not {encoding} text. Name its encoding with --encoding."
                 ) from None
         stream.seek(0)
-        yield stream
+        yield stream, is_cut_off
 
 
 def peek(stream: IO[bytes], count: int) -> bytes:
@@ -124,16 +133,17 @@ def check_expansion(unpacked: int, packed: int) -> None:
         )
 
 
-def _unpack(packed: Any, target: IO[bytes], size: int) -> None:
-    while True:
-        try:
-            block = packed.read(2**20)
-        except (EOFError, BadGzipFile, zlib.error, OSError) as error:
-            raise UnreadableError(f"Its compression is cut off or damaged: {cause_of(error)}.") from error
-        if not block:
-            return
-        target.write(block)
-        check_expansion(target.tell(), size)
+def _unpack(packed: BufferedIOBase, target: IO[bytes], size: int) -> bool:
+    """Say whether the end was reached."""
+    try:
+        while block := packed.read1(2**20):
+            target.write(block)
+            check_expansion(target.tell(), size)
+    except EOFError:
+        return False
+    except (BadGzipFile, zlib.error, ZstdError) as error:
+        raise UnreadableError(f"The compressed file is damaged: {cause_of(error)}.") from error
+    return True
 
 
 def _local(given: str) -> Iterator[Source]:
@@ -145,18 +155,18 @@ def _local(given: str) -> Iterator[Source]:
     for match in map(Path.resolve, matches):
         if match.is_dir():
             yield from _in_folder(str(match))
-        elif not (match.is_file() or not is_literal):
+        elif is_literal and not match.is_file():
             raise VerdictlakeError(f"{given} is a pipe or a device. Save it as a file first.")
-        elif is_literal or not _is_lake_table(str(match.parent)):
+        elif is_literal or not (match.name == MARKER or _is_in_lake(match.parent)):
             yield from _file(str(match), is_named=is_literal)
 
 
 def _in_folder(folder: str) -> Iterator[Source]:
-    if _is_lake_table(folder):
+    if _is_in_lake(Path(folder)):
         return
     with os.scandir(folder) as entries:
         for entry in entries:
-            if entry.name.startswith((".", "~$")):
+            if entry.name.startswith((".", "~$")) or entry.name == MARKER:
                 continue
             if entry.is_dir(follow_symlinks=False):
                 yield from _in_folder(entry.path)
@@ -166,9 +176,12 @@ def _in_folder(folder: str) -> Iterator[Source]:
                 )
 
 
-def _is_lake_table(folder: str) -> bool:
+def _is_in_lake(folder: Path) -> bool:
     """Keep `ingest .` from reading a lake, this one or another, as if it were logs."""
-    return any((each / MARKER).exists() for each in (Path(folder), *Path(folder).parents[:2]))
+    return any(
+        (each.name in all_tables() or each.name.startswith("_")) and (each.parent / MARKER).exists()
+        for each in (folder, folder.parent)
+    )
 
 
 def _file(path: str, *, is_named: bool) -> Iterator[Source]:

@@ -105,9 +105,9 @@ def read_chunks(chunks: list[Chunk], options: Options) -> Contents:
     contents = Contents()
     payloads: dict[int, dict[tuple[str, str], bytes]] = defaultdict(dict)
     for file, part, is_start in chunks:
-        reader = PartReader(options)
+        reader = PartReader(options, is_start=is_start)
         try:
-            reader.read(part, is_start=is_start)
+            reader.read(part)
         except UnreadableError as error:
             contents.refusals.setdefault(file.name, error.with_traceback(None))
             continue

@@ -149,3 +149,33 @@ def test_an_empty_lake_has_empty_figures(lake):
 def test_a_bad_window_is_refused_with_advice(lake, bad, message):
     with pytest.raises(VerdictlakeError, match=message):
         lake.slice(**bad)
+
+
+def test_the_search_for_extremes_goes_back_as_far_as_it_must(lake, monkeypatch):
+    monkeypatch.setattr("warehouse.figures.extremes._FIRST_ROWS", 1)
+    history = {"01": [0.0, 0.3, 1.0], "02": [0.3, 0.9], "03": [0.5], "04": [0.3, 1.0], "05": [0.6, 1.0]}
+    for month, scores in history.items():
+        add_verdicts(lake, scores, at=f"2026-{month}-01T00:00:00Z")
+    agent = lake.agent("billing")
+    worst, best = (
+        [(row["score"], row["started_at"].month) for row in rows.to_dicts()]
+        for rows in (agent.worst("accuracy", 3), agent.best("accuracy", 2))
+    )
+    assert (worst, best) == ([(0.0, 1), (0.3, 4), (0.3, 2)], [(1.0, 5), (1.0, 4)])
+    assert agent.worst("accuracy", judge="other").is_empty()
+
+
+def test_criteria_named_after_each_runs_figures_count_as_one(lake):
+    runs = store_runs(lake, [a_run() for _ in range(120)])
+    store_verdicts(
+        lake,
+        [
+            a_verdict(
+                run,
+                1.0,
+                criteria=[{"name": name, "points": 1, "max_points": 1} for name in ("tone", run.run_id)],
+            )
+            for run in runs
+        ],
+    )
+    assert december(lake).criteria()["n"].to_list() == [120, 120]

@@ -17,7 +17,8 @@ VIEWS = {
     "runs": "run_id agent started_at duration_ms status input output error model version session_id arm "
     "pair_id input_tokens output_tokens cost_usd context expected",
     "steps": "run_id position kind name input output error",
-    "gradings": "run_id judge judge_version rule sample_percent status error input_tokens output_tokens cost_usd",
+    "gradings": "run_id judge judge_version rule sample_percent status error input_tokens "
+    "output_tokens cost_usd",
     "verdicts": "run_id agent arm started_at judge rubric score points max_points reasoning",
     "criteria": "run_id judge rubric criterion points max_points",
     "human_grades": "run_id reviewer stars rubric note",

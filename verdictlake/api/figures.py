@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import date
+from typing import Literal
 
 import polars as pl
 
 from verdictlake.api import LakePart, frame
 from verdictlake.api.slice import Slice
 from warehouse.errors import NotFoundError, VerdictlakeError, did_you_mean
+from warehouse.figures.extremes import extremes
 from warehouse.figures.window import Window
 from warehouse.snapshot import Snapshot
 
@@ -43,15 +45,10 @@ class Agent:
         """Give the runs with the highest scores. Of equal scores, the latest run comes first."""
         return self._extremes(-1, rubric, limit, judge)
 
-    def _extremes(self, sign: int, rubric: str, limit: int, judge: str | None) -> pl.DataFrame:
+    def _extremes(self, sign: Literal[1, -1], rubric: str, limit: int, judge: str | None) -> pl.DataFrame:
         if limit < 1:
             raise VerdictlakeError(f"The limit is {limit}, but must be 1 or more.")
-        query = self._snapshot.query
-        # A run has one verdict per judge, so this many verdicts hold enough different runs.
-        most_verdicts = limit * query("figures/judge_count")["judges"][0].as_py()
-        filters = {"agent": self.name, "rubric": rubric, "judge": judge}
-        chosen = query("figures/extremes", sign=sign, limit=limit, most_verdicts=most_verdicts, **filters)
-        return frame(query("figures/with_reasoning", chosen=chosen, sign=sign))
+        return frame(extremes(self._snapshot, sign, limit, agent=self.name, rubric=rubric, judge=judge))
 
     def __repr__(self) -> str:
         return f"Agent({self.name!r})"

@@ -58,7 +58,10 @@ def _sentence(by_agent: pl.DataFrame, volume: float) -> str:
     size = f"{seen[0][0]:.2f}" if len(by_agent) == 1 else ", and of ".join(sizes)
     text = f"{opening} Within a week, four times in five, that shows a drop of {size}."
     if len(seen) < len(by_agent):
-        text += f" Too few are graded for {', '.join(by_agent['agent'][len(seen) :])}."
+        unseen = by_agent["agent"][len(seen) :]
+        text += (
+            f" Too few are graded for {', '.join(unseen) if len(unseen) <= 3 else f'{len(unseen)} agents'}."
+        )
     if by_agent["is_assumed"].any():
         text += " Where there are no scores yet, this assumes that 80% of runs pass."
     return text

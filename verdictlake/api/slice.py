@@ -63,7 +63,7 @@ class Slice:
 
     def agents(self) -> pl.DataFrame:
         """Give the mean of each agent on each rubric."""
-        return frame(self._scan.means("agent", "rubric")).select("agent", "rubric", *_MEAN)
+        return frame(self._scan.agents).select("agent", "rubric", *_MEAN)
 
     def movers(self) -> pl.DataFrame:
         """Compare each agent and rubric with the preceding window: real moves first, largest drop first."""
@@ -97,7 +97,8 @@ class Slice:
 
     def candidates(self) -> pl.DataFrame:
         """Compare each candidate arm's scores with production's: better, worse, or cannot tell yet."""
-        return frame(self._candidates.rubrics).select(_CANDIDATE)
+        rows = frame(self._candidates.rubrics).select(_CANDIDATE)
+        return rows.sort("agent", "arm", pl.col("conclusion") == "cannot tell yet", maintain_order=True)
 
     def arms(self) -> pl.DataFrame:
         """Give each candidate arm's mean cost, median duration and share of failed runs, beside production's."""

@@ -46,7 +46,8 @@ def show(visit: Visit) -> None:
 
 
 def _show_causes(visit: Visit, found: "Explanation") -> None:
-    ui.heading("Where it sits", "The likeliest first. The others may be the same runs under another name.")
+    caption = "The likeliest first. The others may be the same runs under another name."
+    ui.heading("Where it sits", caption if len(found.causes) > 1 else None)
     rows = []
     for cause in found.causes.to_dicts():
         field = "tools" if cause["field"] == "tool" else cause["field"]

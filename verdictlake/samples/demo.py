@@ -4,9 +4,11 @@ import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
 import msgspec
 
+from pipelines.alerts.channels import WEBHOOKS_VARIABLE
 from pipelines.progress import SILENT, Progress
 from verdictlake.lake import Lake
 from verdictlake.samples import DEMO_CAMPAIGN
@@ -42,7 +44,8 @@ def demo(
         log.write_bytes(msgspec.json.Encoder().encode_lines(runs))
         progress.say(f"Generated {len(runs):,} synthetic runs. Reading and grading them.")
         lake.ingest(log, progress=progress)
-    graded = lake.grade(since="all" if model else None, progress=progress)
+    with patch.dict(os.environ, {WEBHOOKS_VARIABLE: ""}):  # A made-up regression must alarm nobody.
+        graded = lake.grade(since="all" if model else None, progress=progress)
     if graded.failed:
         progress.say(f"{graded.failed:,} gradings failed. The judge's page gives each cause.")
     if campaign and not earlier.get("first_day"):

@@ -72,7 +72,7 @@ class Move:
 
 def find_move(scan: Scan) -> Move | None:
     """Find the move over the window and the one before it. There is none without scores on two days."""
-    series = scan.both_daily
+    series = scan.means_of_both_windows("day").filter(pc.field("n") > 0)
     if len(series) < 2:
         return None
     onset = find_onset(series)

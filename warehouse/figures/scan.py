@@ -46,11 +46,11 @@ class Scan:
         return self.query_both_windows("figures/overlaps", shared_rubrics=shared) if len(shared) else None
 
     def means_of_both_windows(self, *by: str) -> pa.Table:
-        overlaps = None if "judge" in by else self.overlaps
-        return means(self.snapshot, self.cells, ["is_current", *by], overlaps)
+        return means(self.snapshot, self.cells, ["is_current", *by], self.overlaps)
 
     def means(self, *by: str) -> pa.Table:
-        return self.means_of_both_windows(*by).filter(pc.field("is_current"))
+        overlaps = None if "judge" in by or self.overlaps is None else _current(self.overlaps)
+        return means(self.snapshot, _current(self.cells), by, overlaps)
 
     @cached_property
     def rubrics(self) -> pa.Table:
@@ -62,12 +62,16 @@ class Scan:
         return self.query("figures/tiles", cells=self.cells, rubrics=self.rubrics, run_counts=run_counts)
 
     @cached_property
-    def both_daily(self) -> pa.Table:
-        return self.means_of_both_windows("day", "rubric").filter(pc.field("n") > 0)
+    def daily(self) -> pa.Table:
+        return self.means("day", "rubric").filter(pc.field("n") > 0)
+
+    @cached_property
+    def _agents_of_both_windows(self) -> pa.Table:
+        return self.means_of_both_windows("agent", "rubric")
 
     @property
-    def daily(self) -> pa.Table:
-        return self.both_daily.filter(pc.field("is_current"))
+    def agents(self) -> pa.Table:
+        return _current(self._agents_of_both_windows)
 
     @cached_property
     def evaluators(self) -> pa.Table:
@@ -79,8 +83,7 @@ class Scan:
 
     @cached_property
     def movers(self) -> pa.Table:
-        both = self.means_of_both_windows("agent", "rubric")
-        compared = self.query("figures/compared", means=both, changes=self.changes)
+        compared = self.query("figures/compared", means=self._agents_of_both_windows, changes=self.changes)
         is_real = real_moves(Samples.of(compared), Samples.of(compared, "previous_"))
         return with_columns(compared, is_significant=is_real).sort_by(
             [
@@ -94,3 +97,7 @@ class Scan:
         cells = self.query("figures/criterion_cells")
         by_criterion = means(self.snapshot, cells, ["judge", "rubric", "criterion"])
         return self.query("figures/criteria", cells=cells, means=by_criterion)
+
+
+def _current(rows: pa.Table) -> pa.Table:
+    return rows.filter(rows["is_current"])

@@ -143,7 +143,8 @@ def _read_sheet(sheet: Sheet, layout: Layout, spelling: Spelling) -> Iterator[tu
         for run, value in zip(runs, cells, strict=True):
             if value is not None:
                 setattr(run, field, value)
-    others = [(name, sheet.columns[index]) for name, index in layout.others.items()]
+    as_key = str if sheet.separator is None else plain_name
+    others = [(as_key(name) or name, sheet.columns[index]) for name, index in layout.others.items()]
     for row, (line, run) in enumerate(zip(sheet.lines, runs, strict=True)):
         if run.input is None and run.output is None:
             if all(column[row] is None for column in sheet.columns):

@@ -63,12 +63,20 @@ def calibrate(
 def _show_calibration(found: "Calibration") -> None:
     _show_part(
         "Agreement with people",
-        ["Judge", *AGREEMENT_HEADINGS],
+        ["Rubric (judge)", *AGREEMENT_HEADINGS],
         [[measure(row["judge"], row["rubric"]), *agreement_cells(row)] for row in found.people.to_dicts()],
     )
     _show_part(
         "The score that people would give, from randomly drawn grades",
-        ["Judge", "People would give", "Judge's mean", "Those grades alone", "Grades", "Runs", "Days"],
+        [
+            "Rubric (judge)",
+            "People would give",
+            "Judge's mean",
+            "Those grades alone",
+            "Grades",
+            "Runs",
+            "Days",
+        ],
         [
             [
                 measure(row["judge"], row["rubric"]),
@@ -84,7 +92,7 @@ def _show_calibration(found: "Calibration") -> None:
     )
     _show_part(
         "Agreement between judges",
-        ["Judge", "Other judge", *AGREEMENT_HEADINGS],
+        ["Rubric (judge)", "Other judge", *AGREEMENT_HEADINGS],
         [
             [measure(row["judge"], row["rubric"]), row["other_judge"], *agreement_cells(row)]
             for row in found.judges.to_dicts()
@@ -92,7 +100,7 @@ def _show_calibration(found: "Calibration") -> None:
     )
     _show_part(
         "Largest disagreements with people",
-        ["Run", "Judge", "Score", "Stars", "Note"],
+        ["Run", "Rubric (judge)", "Score", "Stars", "Note"],
         [
             [
                 row["run_id"],

@@ -27,7 +27,8 @@ shares as (
     select
         *,
         n / nullif(sum(n) over mover, 0) as share,
-        previous_n / nullif(sum(previous_n) over mover, 0) as previous_share
+        previous_n / nullif(sum(previous_n) over mover, 0) as previous_share,
+        sqrt(1 / sum(n) over mover + 1 / sum(previous_n) over mover) as two_standard_errors
     from volumes
     window mover as (partition by agent, rubric)
 ),
@@ -36,7 +37,7 @@ new_mixes as (
     select *
     from shares
     where share is not null and previous_share is not null
-        and (least(n, previous_n) = 0 or abs(share - previous_share) >= 0.1)
+        and (least(n, previous_n) = 0 or abs(share - previous_share) >= greatest(0.1, two_standard_errors))
     qualify least(n, previous_n) = 0
         or row_number() over (
             partition by agent, rubric order by least(n, previous_n) > 0, share - previous_share desc, judge

@@ -14,15 +14,24 @@ items as (
     where started_at >= $start and started_at < $stop
         and verdict.agent = $agent and rubric = $rubric and score is not null
 ),
+named as (
+    select
+        judge, item.name,
+        criterion_or_other(item.name, count(*), count(*) over siblings, sum(count(*)) over siblings) as criterion
+    from items
+    group by judge, item.name
+    window siblings as (partition by judge)
+),
 sides as (
     select
-        judge, item.name as criterion, is_current, count(*) as n,
+        judge, criterion, is_current, count(*) as n,
         sum(weight * item.points / item.max_points) / sum(weight) as mean,
         sum(weight * (item.points - item.max_points) / rubric_points / total_weight) as lost
-    from items
+    from (select *, item.name from items)
+    inner join named using (judge, name)
     inner join totals using (is_current)
     where item.points is not null and item.max_points > 0
-    group by judge, item.name, is_current
+    group by judge, criterion, is_current
 )
 select
     judge, criterion, earlier.mean as previous_mean, later.mean,
