@@ -97,7 +97,7 @@ def false_alarms_in_90_days(random: Generator, series: int, verdicts_a_day: int,
 def in_a_real_lake(
     lake: Lake, random: Generator, agents: int, jobs: int, per_job: int
 ) -> tuple[float, float]:
-    """Give false alarms in 1,000 verdicts, and the share of falls from 0.8 to 0.5 caught within 20 verdicts."""
+    """Give false alarms in 1,000 verdicts, and the share of falls from 0.8 to 0.5 caught within 20."""
     lake.apply({"drift": {"false_alarm_every": 1_000}})
     stored = 0
 

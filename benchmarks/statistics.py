@@ -1,4 +1,4 @@
-"""Checks each statistical claim by seeded simulation: `python -m benchmarks.statistics [--size 0.2] [PART...]`.
+"""Checks each statistical claim by seeded simulation.
 
 Rates that need thousands of repeats call the product's statistics on samples summed up in NumPy. The parts
 marked "in a lake" store made-up runs in a real lake, and read the answer through the public API.
@@ -166,7 +166,7 @@ def explained_rightly(
 
 
 def differences_covered(rng: Generator, kind: Scores, size: int, repeats: int) -> list[float]:
-    """Give the paired and the unpaired interval's coverage, then how often each names a winner among equals."""
+    """Give the paired and unpaired intervals' coverage, then how often each names a winner among equals."""
     means = np.repeat(kind.usual_means(rng, repeats)[:, None], size, axis=1)
     rates = []
     for truth in (-rng.uniform(0, 0.1, repeats), np.zeros(repeats)):
@@ -180,7 +180,7 @@ def differences_covered(rng: Generator, kind: Scores, size: int, repeats: int) -
 
 
 def judged_population(rng: Generator, kind: Scores, runs: int = 3000) -> tuple[Numbers, Numbers]:
-    """Give a lenient judge's scores and people's stars as scores. The judge sees what they see 70% of the time."""
+    """Give a lenient judge's scores, and people's. The judge sees what they see 70% of the time."""
     mean = kind.usual_means(rng, 1)
     seen, own = (
         kind.draw(rng, np.repeat(mean, runs)),

@@ -62,7 +62,8 @@ def agreement_cells(row: dict[str, Any]) -> list[str]:
 
 def arm_volume(arm: dict[str, Any]) -> str:
     days = " to ".join(dict.fromkeys(str(arm[end]) for end in ("first_day", "last_day")))
-    return f"{counted(arm['runs'], 'run')}, {days}. Production answered {arm['paired_runs']:,} of the same requests."
+    paired = f"Production answered {arm['paired_runs']:,} of the same requests."
+    return f"{counted(arm['runs'], 'run')}, {days}. {paired}"
 
 
 def arm_costs(arm: dict[str, Any]) -> list[tuple[str, str, str]]:

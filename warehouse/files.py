@@ -52,7 +52,8 @@ def stage(location: Location, table: Table, rows: Rows) -> DataFile:
 
 def stage_parts(location: Location, table: Table, parts: Iterable[Rows]) -> DataFile:
     """Write one file from more rows than need fit in memory uncompressed."""
-    buffer, count, times = pa.BufferOutputStream(), 0, []
+    buffer, count = pa.BufferOutputStream(), 0
+    times: list[datetime] = []
     # Ids are in no order, so only a Bloom filter lets a search for one run skip the other row groups.
     bloom = {"run_id": {"ndv": table.row_group_rows, "fpp": 0.01}} if "run_id" in table.schema.names else None
     with pq.ParquetWriter(buffer, table.schema, compression="zstd", bloom_filter_options=bloom) as writer:

@@ -79,7 +79,8 @@ class Location:
         except (OSError, ObjectStoreError, DeltaError) as error:
             cause = str(error).partition("\n")[0]
             raise StorageError(
-                f"Cannot {doing} the lake at {self}: {cause}\nThe lake is whole. Mend that, and run this again."
+                f"Cannot {doing} the lake at {self}: {cause}\n"
+                "The lake is whole. Mend that, and run this again."
             ) from error
 
     @cached_property

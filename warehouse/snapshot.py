@@ -102,7 +102,8 @@ class Snapshot:
     def scan(self, table: Table, files: Iterable[DataFile]) -> str:
         """Give the SQL that reads some of a table's files."""
         sizes = {self.path(table, file.name): file.size for file in files}
-        self.location.file_sizes.update(sizes)
+        if not self.location.folder:
+            self.location.file_sizes.update(sizes)
         paths = ", ".join(literal(escape_glob(path)) for path in sizes)
         return f"read_parquet([{paths}], hive_partitioning = false)"
 

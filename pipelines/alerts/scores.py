@@ -32,7 +32,7 @@ def check_scores(change: Change, news: News, judges: list[Judge]) -> list[Alert]
         return []
     watches = {_key(row): row for row in news.lake.rows("alerts/score_watches") if row["judge"] in settings}
     unwatched = {"is_below": False, "since": None, "latest_at": change.now - NEWS_LIFE}
-    watched = []
+    watched: list[dict[str, Any]] = []
     for row in touched:
         setting, watch = settings[row["judge"]], watches.get(_key(row), unwatched)
         size = None if setting.window == "all" else setting.window

@@ -14,7 +14,8 @@ from tests.support.paths import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(
-    r'^(?P<skip><!-- not run: .+? -->\n)?```(?P<language>\w*)(?: title="(?P<file>[^"]+)")?\n(?P<text>.*?)^```',
+    r"^(?P<skip><!-- not run: [^\n]+ -->\n)?"
+    r'```(?P<language>\w*)(?: title="(?P<file>[^"]+)")?\n(?P<text>.*?)^```',
     re.MULTILINE | re.DOTALL,
 )
 

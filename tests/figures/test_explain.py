@@ -11,7 +11,7 @@ BEGAN = date(2026, 11, 28)
 
 
 def fill(lake, story):
-    """Store 20 runs a day for 14 days. `story(number, is_after)` gives a run's points out of 10, and fields."""
+    """Store 20 runs a day for 14 days. `story(number, is_after)` gives points out of 10, and fields."""
     runs, verdicts = [], []
     for day in (BEGAN + timedelta(offset) for offset in range(-9, 5)):
         for number in range(20):

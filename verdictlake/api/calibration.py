@@ -27,7 +27,7 @@ class Calibration:
     judges: pl.DataFrame
     """The same between two judges, on runs that both scored for one rubric."""
     estimates: pl.DataFrame
-    """The mean that people would give, from randomly drawn grades and the judge's scores of the other runs."""
+    """The mean that people would give, from random grades and the judge's scores of the other runs."""
     disagreements: pl.DataFrame
 
     @property
@@ -40,8 +40,8 @@ class Calibration:
             )
         if self.estimates.is_empty():
             return (
-                f"The score that people would give needs {FEWEST_DRAWN} or more grades of randomly drawn runs. "
-                "The Review page draws them, and `import-grades --random` takes your own draw."
+                f"The score that people would give needs {FEWEST_DRAWN} or more grades of randomly drawn "
+                "runs. The Review page draws them, and `import-grades --random` takes your own draw."
             )
         return None
 
@@ -53,7 +53,8 @@ class Calibration:
         ]
         lines += [
             f"{measure(row['judge'], row['rubric'])}: people would give "
-            f"{mean_and_range(row['estimate'], row['low'], row['high'])}, where the judge gives {row['judge_mean']:.2f}."
+            f"{mean_and_range(row['estimate'], row['low'], row['high'])}, "
+            f"where the judge gives {row['judge_mean']:.2f}."
             for row in self.estimates.to_dicts()
         ]
         return [*lines, self.advice] if self.advice else lines

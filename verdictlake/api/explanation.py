@@ -17,7 +17,7 @@ _SIDES = ("previous_mean", "mean", "delta", "previous_n", "n", "previous_low", "
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """A move, measured from the day it began against the days before, over the window and the one before it."""
+    """A move: the days since it began against those before, over the window and the one before it."""
 
     agent: str
     rubric: str
@@ -62,14 +62,17 @@ def explain(scan: Scan) -> Explanation:
     notes = scan.changes["description"].to_pylist()
     if onset.is_real:
         notes += [
-            f'The {row["field"]} "{row["value"]}" first appeared on {row["first_day"]}, about when the move began.'
+            f'The {row["field"]} "{row["value"]}" first appeared on {row["first_day"]}, '
+            f"about when the move began."
             for row in move.releases().to_pylist()
         ]
     return Explanation(
         agent=agent,
         rubric=rubric,
         is_significant=onset.is_real,
-        **{name: getattr(onset, name) if onset.is_real else None for name in ("began", "earliest", "latest")},
+        began=onset.began if onset.is_real else None,
+        earliest=onset.earliest if onset.is_real else None,
+        latest=onset.latest if onset.is_real else None,
         **{name: move.sides[name] for name in _SIDES},
         summary=_summary(move),
         notes=notes,
@@ -86,9 +89,8 @@ def _summary(move: Move) -> str:
     volume = f"{counted(sides['previous_n'], 'score')} before, {sides['n']:,} since"
     if not onset.is_real:
         return (
-            f"{subject}: no change beyond noise. The mean was {sides['previous_mean']:.2f} before {onset.began} "
-            f"and {sides['mean']:.2f} since ({volume}), "
-            "which chance alone can do."
+            f"{subject}: no change beyond noise. The mean was {sides['previous_mean']:.2f} before "
+            f"{onset.began} and {sides['mean']:.2f} since ({volume}), which chance alone can do."
         )
     when = f"on {onset.began}"
     if onset.earliest != onset.latest:

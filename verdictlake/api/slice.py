@@ -22,9 +22,9 @@ _MOVER = (
     "low", "high", "previous_low", "previous_high", "note",
 )  # fmt: skip
 _CANDIDATE = (
-    "agent", "arm", "rubric", "judge", "method", "conclusion", "difference", "difference_low", "difference_high",
-    "wins", "ties", "losses", "flip_rate", *_MEAN, "production_mean", "production_n", "production_low",
-    "production_high",
+    "agent", "arm", "rubric", "judge", "method", "conclusion", "difference", "difference_low",
+    "difference_high", "wins", "ties", "losses", "flip_rate", *_MEAN, "production_mean", "production_n",
+    "production_low", "production_high",
 )  # fmt: skip
 
 
@@ -101,7 +101,7 @@ class Slice:
         return rows.sort("agent", "arm", pl.col("conclusion") == "cannot tell yet", maintain_order=True)
 
     def arms(self) -> pl.DataFrame:
-        """Give each candidate arm's mean cost, median duration and share of failed runs, beside production's."""
+        """Give each candidate's mean cost, median duration and share of failed runs, beside production's."""
         return frame(self._candidates.arms)
 
     @cached_property

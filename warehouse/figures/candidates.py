@@ -11,6 +11,7 @@ from warehouse.statistics.differences import paired, unpaired
 from warehouse.statistics.intervals import Samples, with_columns
 
 _FIGURE = ["agent", "arm", "rubric", "judge", "method", "side"]
+_PAIRED = ["difference_mean", "difference_spread", "difference_effective_n", "largest"]
 
 
 class Candidates:
@@ -30,11 +31,9 @@ class Candidates:
         )
         own, production = Samples.of(rows), Samples.of(rows, "production_")
         differences = [
-            paired(row["difference_mean"], row["difference_spread"], row["difference_effective_n"], row["largest"])
-            if row["largest"] is not None
-            else apart
+            apart if row["largest"] is None else paired(*(row[name] for name in _PAIRED))
             for row, apart in zip(rows.to_pylist(), unpaired(own, production), strict=True)
-        ]  # fmt: skip
+        ]
         (low, high), (production_low, production_high) = own.interval(), production.interval()
         return with_columns(
             rows,

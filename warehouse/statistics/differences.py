@@ -40,7 +40,7 @@ def paired_difference(differences: Sequence[float]) -> Difference:
 
 
 def paired(mean: float, spread: float, size: float, largest: float) -> Difference:
-    """Give a t interval, after adding one imagined win and one imagined loss as large as any that was seen."""
+    """Give a t interval, after adding one imagined win and one imagined loss as large as any seen."""
     imagined = max(largest, _LEAST_IMAGINED) if largest else 1
     centre = size * mean / (size + 2)
     squares = (size * (spread + mean**2) + 2 * imagined**2) / (size + 2)

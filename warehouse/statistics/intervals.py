@@ -31,7 +31,7 @@ def with_columns(rows: pa.Table, **columns: NDArray[np.generic]) -> pa.Table:
 
 @dataclass(frozen=True)
 class Samples:
-    """Several samples of scores, each by its mean, its variance and its number of independent observations."""
+    """Several samples of scores, each by its mean, variance and number of independent observations."""
 
     mean: Numbers
     spread: Numbers

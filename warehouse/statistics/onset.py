@@ -23,7 +23,7 @@ class Onset:
 
 
 def find_onset(series: pa.Table, direction: float = 0) -> Onset:
-    """Weigh each way to cut two or more days in two. A `direction` other than 0 keeps to steps of its sign."""
+    """Weigh each way to cut two or more days in two. A nonzero `direction` keeps to steps of its sign."""
     days = Samples.of(series)
     before, after = _running(days)[:-1], _running(days[::-1])[-2::-1]
     steps = distances(after, before)
