@@ -1,4 +1,4 @@
-"""Times the pages in a browser: from the command to a drawn Overview, and each page on a small and a large lake.
+"""Times the start of the app and each of its pages, in a browser, on a small and a large lake.
 
 Every round starts a new server, so no time is that of a cached page. Phoenix starts on an empty store that
 it has migrated before, which is its best case.

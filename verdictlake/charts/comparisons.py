@@ -51,4 +51,4 @@ def difference_chart(candidates: pl.DataFrame) -> alt.LayerChart:
         ),
         each.mark_circle(size=110, opacity=1).encode(x=alt.X("difference:Q", scale=scale, axis=axis)),
     ]
-    return alt.LayerChart(rows, layer=layers, width="container", height=70 + 30 * len(rows))
+    return alt.LayerChart(data=rows, layer=layers, width="container", height=70 + 30 * len(rows))

@@ -1,6 +1,6 @@
 """The daily score of each rubric."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import altair as alt
 import polars as pl
@@ -31,9 +31,9 @@ def daily_scores(view: "Slice", height: int = 340) -> alt.LayerChart:
     stretch = pl.col("day").cast(pl.Int32) - pl.int_range(pl.len()).over("rubric")
     rows = pl.concat([days.with_columns(stretch=stretch), view.changes_by_day()], how="diagonal")
     return alt.LayerChart(
-        rows.with_columns(date=pl.col("day").cast(pl.String)),
+        data=rows.with_columns(date=pl.col("day").cast(pl.String)),
         layer=[_volume(view.window), _changes(), _scores(view, days)],
-        encoding=alt.SharedEncoding(x=_days(view.window)),
+        encoding={"x": _days(view.window)},
         resolve={"scale": {"y": "independent"}},
         width="container",
         height=height,
@@ -80,7 +80,7 @@ def _scores(view: "Slice", days: pl.DataFrame) -> alt.LayerChart:
         "pointed", fields=["rubric"], on="pointerover", clear="pointerout", empty=False
     )
     faint = alt.value(0.15 if len(rubrics) <= _CLEAR_BANDS else 0.08)
-    band = {
+    band: dict[str, Any] = {
         "y": low,
         "y2": "high:Q",
         "color": colour,

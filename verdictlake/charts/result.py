@@ -7,10 +7,10 @@ import polars as pl
 
 from verdictlake.charts.palette import COLOURS
 
+Mark = Literal["line", "bar", "point"]
 
-def result_chart(
-    rows: pl.DataFrame, x: str, y: str, by: str | None = None, mark: Literal["line", "bar", "point"] = "bar"
-) -> alt.Chart:
+
+def result_chart(rows: pl.DataFrame, x: str, y: str, by: str | None = None, mark: Mark = "bar") -> alt.Chart:
     """Draw the numbers in the column `y` against `x`, with a colour for each value of `by`."""
     # Vega reads dots, brackets and colons in a column's name as syntax, so the columns get plain names.
     drawn = rows.select(x=pl.col(x), y=pl.col(y).cast(pl.Float64), by=pl.col(by) if by else pl.lit(""))

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from verdictlake.wording import counted
 from verdictlake.wording import duration as duration
@@ -64,7 +64,7 @@ def delta(change: float) -> Markup:
 
 
 def join(*parts: object) -> Markup:
-    return Markup(" ").join(part for part in parts if part)
+    return Markup(" ").join(escape(part) for part in parts if part)
 
 
 def stack(*lines: object) -> Markup:

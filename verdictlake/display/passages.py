@@ -18,7 +18,8 @@ def passage(value: Any, quotes: Sequence[str] = (), limit: int = 20_000, is_data
     """Show a value. Past `limit` characters, show its two ends and what is quoted."""
     text = _spaced(as_text(value)) if is_data or not isinstance(value, str) else value
     marks = _merged([match.span() for quote in quotes if (match := _pattern(quote).search(text))])
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     for start, stop in _kept(len(text), marks, limit):
         if start > position:
             gap = f"… {start - position:,} characters are left out here …"

@@ -99,13 +99,14 @@ def _show_scores(visit: Visit) -> None:
                     rubric["not_applicable"],
                 ]
             )
+            weakest_first = criteria.filter(rubric=rubric["rubric"]).sort("mean", nulls_last=True)
             rows += [
                 [
                     "", row["criterion"], html.score(row["mean"]),
                     "" if row["mean"] is None else f"{row['mean_points']:.1f} / {row['max_points']:g}",
                     trends.interval(row), row["n"], row["not_applicable"],
                 ]
-                for row in criteria.filter(rubric=rubric["rubric"]).sort("mean", nulls_last=True).head(_PAGE_SIZE).to_dicts()
+                for row in weakest_first.head(_PAGE_SIZE).to_dicts()
             ]  # fmt: skip
         ui.table(
             ["Rubric", "Criterion, weakest first", "Mean", "Points", "95% interval", "Scores", "N/A"], rows

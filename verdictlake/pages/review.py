@@ -26,9 +26,8 @@ def show(visit: Visit) -> None:
     run = visit.lake.run(run_id)
     main, side = st.columns([5, 2], gap="medium")
     with main:
-        ui.heading(
-            run.agent, html.join(html.moment(run.started_at, visit.filters.tz), html.status(run.status))
-        )
+        started = run.started_at and html.moment(run.started_at, visit.filters.tz)
+        ui.heading(run.agent, html.join(started, html.status(run.status)))
         ui.show(evals.conversation(run, first_step=ui.step_pager(len(run.steps))))
     with side, st.container(border=True, gap="xsmall", key="sticky"):
         ui.heading("How good is this run?")

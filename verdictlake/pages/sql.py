@@ -1,5 +1,7 @@
 """One read-only query over the views."""
 
+from typing import get_args
+
 import polars as pl
 import streamlit as st
 from markupsafe import Markup
@@ -13,11 +15,14 @@ from verdictlake.wording import counted
 MOST_ROWS = 5_000
 SECONDS = 30
 _EXAMPLES = {
-    "Runs per day": "select started_at::date as day, agent, count(*) as runs\nfrom runs\ngroup by all\norder by day desc, agent",
-    "Criteria that fail most": "select rubric, criterion, count(*) as failures\nfrom criteria\nwhere status = 'fail'\ngroup by all\norder by failures desc\nlimit 20",
-    "Tools that fail": "select name as tool, count(error) as errors, count(*) as calls\nfrom steps\nwhere kind = 'tool'\ngroup by all\norder by errors desc",
+    "Runs per day": "select started_at::date as day, agent, count(*) as runs\n"
+    "from runs\ngroup by all\norder by day desc, agent",
+    "Criteria that fail most": "select criterion, rubric, count(*) as failures\n"
+    "from criteria\nwhere status = 'fail'\ngroup by all\norder by failures desc\nlimit 20",
+    "Tools that fail": "select name as tool, count(error) as errors, count(*) as calls\n"
+    "from steps\nwhere kind = 'tool'\ngroup by all\norder by errors desc",
     "Records not read": "select file, line, reason\nfrom rejects\norder by rejected_at desc",
-}  # fmt: skip
+}
 
 
 def show(visit: Visit) -> None:
@@ -74,7 +79,7 @@ def _show_result(found: pl.DataFrame) -> None:
 
 
 def _show_chart(rows: pl.DataFrame) -> None:
-    from verdictlake import charts
+    from verdictlake.charts.result import Mark, result_chart
 
     numbers = [name for name, kind in rows.schema.items() if kind.is_numeric()]
     plain = [
@@ -89,8 +94,8 @@ def _show_chart(rows: pl.DataFrame) -> None:
         y = st.selectbox("Up", [name for name in numbers if name != x] or numbers)
         groups = [name for name in plain if name != x and name not in numbers]
         by = st.selectbox("Colour by", groups, 0 if groups else None, placeholder="Nothing")
-        mark = st.selectbox("As", ("line", "bar", "point"), 0 if rows[x].dtype.is_temporal() else 1)
-    ui.chart(charts.result_chart(rows, x, y, by, mark))
+        mark = st.selectbox("As", get_args(Mark), 0 if rows[x].dtype.is_temporal() else 1)
+    ui.chart(result_chart(rows, x, y, by, mark))
 
 
 PAGE = Page("SQL", "sql", show, ":material/database:", 70)

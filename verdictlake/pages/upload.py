@@ -19,7 +19,8 @@ _KINDS = {"logs": "Run logs", "scores": "Scores made elsewhere", "grades": "Huma
 _ADVICE = {
     "logs": "Traces, chat transcripts, exports from other tools, CSV or Parquet: the format is recognised. "
     "Reading a file again adds nothing.",
-    "scores": "One row per verdict: run_id, judge, rubric, score from 0 to 1, and optionally reasoning and graded_at.",
+    "scores": "One row per verdict: run_id, judge, rubric, score from 0 to 1, and optionally reasoning "
+    "and graded_at.",
     "grades": "One row per grade: run_id, reviewer, stars from 1 to 5, and optionally rubric and note.",
 }
 
@@ -60,7 +61,7 @@ def _log_reader(visit: Visit) -> Reader:
         name = st.selectbox("Format", sorted(all_formats()), None, placeholder="Recognise it")
         pairs = st.text_input("Columns of a table", placeholder="input=Question, output=Reply")
     with st.expander("How the files spell things"), st.container(horizontal=True):
-        spelling = {
+        spelling: dict[str, Any] = {
             "date_order": st.selectbox(
                 "Dates such as 01/02/2026", ["dmy", "mdy"], None, placeholder="Work it out"
             ),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 from uuid import uuid4
 
 import streamlit as st
@@ -74,8 +74,8 @@ class Draft:
                 self.close()
                 st.rerun()
             ui.notice(
-                f"{latest.saved_by} saved another version while you were editing, so yours cannot be saved over it. "
-                "Copy what you need, then discard your changes to see theirs.",
+                f"{latest.saved_by} saved another version while you were editing, so yours cannot be saved "
+                "over it. Copy what you need, then discard your changes to see theirs.",
                 "warning",
             )
 
@@ -109,7 +109,9 @@ def filled(fields: Fields) -> Fields:
     return {name: value for name, value in fields.items() if value not in (None, "", [], {})}
 
 
-def show_actions(visit: Visit, kind: str, draft: Draft, save: Callable[[], None]) -> None:
+def show_actions(
+    visit: Visit, kind: Literal["judge", "rule"], draft: Draft, save: Callable[[], None]
+) -> None:
     with st.container(horizontal=True):
         is_saving = st.button(f"Save {kind}", type="primary")
         if st.button("Discard changes" if draft.is_edited else "Cancel", key="discard"):

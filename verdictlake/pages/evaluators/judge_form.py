@@ -38,7 +38,7 @@ def show(visit: Visit) -> None:
         draft.close()
         if any(stored.name in rule.judges for rule in visit.config.rules):
             ui.flash(
-                f'The judge "{stored.name}" is saved. Earlier verdicts stand until you grade those runs again.'
+                f'The judge "{stored.name}" is saved. Earlier verdicts stand until their runs are regraded.'
             )
             visit.go("evaluators")
         ui.flash(f'The judge "{stored.name}" is saved. Now say which runs it grades.')

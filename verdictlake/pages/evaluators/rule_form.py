@@ -38,8 +38,8 @@ def show(visit: Visit) -> None:
         stored = visit.lake.save_rule(rule, revision=draft.revision)
         draft.close()
         ui.flash(
-            f'The rule "{stored.name}" is saved. It covers the runs that arrive from now on; free graders cover '
-            "earlier ones too. For other judges, use Grade earlier runs."
+            f'The rule "{stored.name}" is saved. It covers the runs that arrive from now on; free '
+            "graders cover earlier ones too. For other judges, use Grade earlier runs."
         )
         visit.go("evaluators")
 
@@ -172,9 +172,8 @@ def _show_cost(visit: Visit, rule: Fields) -> None:
         else f"{html.money(cost.usd_per_day)} a day"
     )
     ui.show(html.figure("Free" if cost.usd_per_day == 0 else daily))
-    ui.text(
-        f"It would have sampled {cost.sampled_runs:,} of {counted(cost.matching_runs, 'matching run')} in {counted(cost.days, 'day')}."
-    )
+    matching = counted(cost.matching_runs, "matching run")
+    ui.text(f"It would have sampled {cost.sampled_runs:,} of {matching} in {counted(cost.days, 'day')}.")
     drop = visit.remembered(
         ("drop", repr(rule)),
         lambda: visit.lake.detectable_drop(

@@ -23,7 +23,7 @@ def serve(
     if lake_path:
         os.environ["VERDICTLAKE_LAKE"] = lake_path
     # Flags, because a config.toml in the user's folders must not undo these.
-    flags = {
+    flags: dict[str, object] = {
         "server_address": host,
         "server_port": port,
         "server_showEmailPrompt": False,

@@ -34,7 +34,7 @@ def show_rubrics(visit: Visit) -> None:
 
 
 def show_daily(visit: Visit, view: Slice | None = None, height: int = 340) -> None:
-    """Draw the daily chart of the page's slice, or of another. A click on a point leads to the runs behind it."""
+    """Draw the daily chart of the page's slice, or of another. Each point leads to its runs."""
     from verdictlake.charts.daily import POINT, daily_scores
 
     if view is None:
