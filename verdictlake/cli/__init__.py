@@ -1,13 +1,21 @@
 """The `verdictlake` command. Each module in `commands/` defines a Typer `app`, and is found by itself."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from verdictlake.cli import options
 from warehouse.discovery import modules_in
 from warehouse.errors import VerdictlakeError
+
+_FIRST_COMMANDS = ("demo", "ingest", "init", "app", "apply", "grade", "report", "explain", "campaign", "sql")
+
+
+class _InOrderOfUse(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return [*_FIRST_COMMANDS, *sorted(self.commands.keys() - set(_FIRST_COMMANDS))]
 
 
 def _show_version(is_asked: bool) -> None:
@@ -20,7 +28,12 @@ def _show_version(is_asked: bool) -> None:
 
 def build() -> typer.Typer:
     app = typer.Typer(
-        no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+        cls=_InOrderOfUse,
+        context_settings={"max_content_width": 110},
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
     )
 
     @app.callback()
