@@ -51,12 +51,18 @@ class Catalog:
     def sets(self) -> dict[str, OfferedSet]:
         offered = {path.stem: _from_file("sample", path) for path in self._sample_sets}
         offered |= {name: _from_file("file", Path(path)) for name, path in self._parts("test_set")}
+        return offered | {name: OfferedSet("lake", each) for name, each in self.saved_sets.items()}
+
+    @property
+    def usable_sets(self) -> list[TestSet]:
+        return [each.usable() for each in self.sets.values() if not each.unavailable]
+
+    @cached_property
+    def saved_sets(self) -> dict[str, TestSet]:
         saved = defaultdict(list)
         for row in self._snapshot.rows("campaigns/saved_tests", test_set=None) if self._snapshot else ():
             saved[row["test_set"]].append(Test.model_validate_json(row["body"]))
-        return offered | {
-            name: OfferedSet("lake", TestSet(name=name, tests=tests)) for name, tests in saved.items()
-        }
+        return {name: TestSet(name=name, tests=tests) for name, tests in saved.items()}
 
     def plan(self, source: str | os.PathLike[str] | Mapping[str, Any]) -> Plan:
         """Paths in a file are relative to that file, and in a mapping to the working folder."""
@@ -94,6 +100,15 @@ class Catalog:
     def _parts(self, kind: str) -> list[tuple[str, str]]:
         rows = self._snapshot.rows("campaigns/parts", kind=kind) if self._snapshot else ()
         return [(row["name"], row["body"]) for row in rows]
+
+
+def campaign_of(fields: dict[str, Any]) -> CampaignFile:
+    return Document(fields, "The campaign").validated(CampaignFile)
+
+
+def plan_of(fields: dict[str, Any], sets: Sequence[TestSet]) -> Plan:
+    """Plan a campaign on test sets that are already read."""
+    return make_plan(campaign_of(fields), Path.cwd(), sets)
 
 
 def remember(change: Change, plan: Plan) -> None:

@@ -67,7 +67,7 @@ def as_test(run: Run) -> Test:
 
 def _expected(run: Run) -> dict[str, Any]:
     """Keep the expectations that a grader reads. A log may hold others, in any form."""
-    kept = {}
+    kept: dict[str, Any] = {}
     for key, value in _masked(run.expected).items():
         with suppress(ValidationError):
             Expected.model_validate(one := {key: str(value) if isinstance(value, float) else value})

@@ -41,8 +41,8 @@ def shortfalls(figures: Figures) -> list[str]:
             f"The campaign is {campaign['status']}, with {done}. {campaign['message'] or ''}".strip()
         )
     reasons += [
-        f"{row['target']} failed to give {row['unanswered']:,} of {row['unanswered'] + row['answered']:,} answers. "
-        "They count as no points in its test score."
+        f"{row['target']} failed to give {row['unanswered']:,} of {row['unanswered'] + row['answered']:,} "
+        "answers. They count as no points in its test score."
         for row in figures.targets.to_pylist()
         if row["unanswered"]
     ]

@@ -11,7 +11,8 @@ _COUNTS = {"tests": ".//testcase", "failures": ".//failure", "errors": ".//error
 
 
 def junit(figures: Figures, least: float, problems: list[str]) -> bytes:
-    answers, low_scores = defaultdict(list), defaultdict(dict[str, float])
+    answers = defaultdict(list)
+    low_scores: dict[tuple[str, int], dict[str, float]] = defaultdict(dict)
     for answer in figures.answers():
         answers[answer.target, answer.test_id].append(answer)
     for row in figures.test_scores.to_pylist():

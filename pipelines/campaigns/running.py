@@ -75,7 +75,7 @@ class _Job:
                     await caller.check(judge.model_settings)
             self._id, is_resumed = await caller.write(lambda change: self._claim(change, start))
             caller.progress.say(
-                f"Resuming {self._id}, which has the same plan and did not finish. To start anew, use --fresh."
+                f"Resuming {self._id}, an unfinished campaign of the same plan. To start anew, use --fresh."
                 if is_resumed and not start.campaign_id
                 else f"{'Resuming' if is_resumed else 'Started'} {self._id}."
             )

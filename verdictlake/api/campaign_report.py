@@ -12,8 +12,8 @@ from pipelines.campaigns.report import Answer, Figures
 from verdictlake.api import frame
 
 _ABOUT = (
-    "campaign_id", "name", "type", "status", "message", "started_at", "tests", "iterations", "answers", "planned",
-    "grader_model", "cost_usd", "is_gated", "is_imported",
+    "campaign_id", "name", "type", "status", "message", "started_at", "tests", "iterations", "answers",
+    "planned", "grader_model", "cost_usd", "is_gated", "is_imported",
 )  # fmt: skip
 _FALLEN = dict.fromkeys(("test_id", "prompt", "grader"), pl.String) | dict.fromkeys(
     ("before", "after", "difference"), pl.Float64
@@ -38,6 +38,10 @@ class Report:
     @property
     def is_active(self) -> bool:
         return self.status in ACTIVE
+
+    @property
+    def can_resume(self) -> bool:
+        return self.status in ("cancelled", "stopped", "interrupted") and not self.about["is_imported"]
 
     @property
     def tags(self) -> list[str]:
@@ -66,7 +70,7 @@ class Report:
     def summary(self) -> dict[str, Any]:
         """Give what `campaign run --json` prints. The figures at the top are the weakest target's."""
         graders = self._figures.graders.to_pylist()
-        targets = []
+        targets: list[dict[str, Any]] = []
         for row in self._figures.targets.to_pylist():
             its = [each for each in graders if each["target"] == row["target"]]
             idle = [each["name"] for each in its if not (each["scored"] or each["measured"])]

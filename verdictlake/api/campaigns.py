@@ -167,6 +167,10 @@ class Campaigns(LakePart):
             runs["run_id"] if isinstance(runs, pl.DataFrame) else [runs] if isinstance(runs, str) else runs
         )
         self.store.snapshot()
+        if (taken := self.campaign_catalog().sets.get(name.strip())) and taken.source != "lake":
+            raise VerdictlakeError(
+                f'The test set "{name}" is a file. Choose another name. Nothing was added.'
+            )
         return self.store.write(partial(save_as_tests, name=name, run_ids=list(run_ids)))
 
     def test_sets(self) -> pl.DataFrame:

@@ -43,6 +43,16 @@ def coverage(target: Mapping[str, Any]) -> str | None:
     return f"Scored no test: {', '.join(idle)}. {EMPTY_COLUMN}" if idle else None
 
 
+def activity(about: Mapping[str, Any]) -> str:
+    """Say what a campaign that is under way is doing."""
+    if about["status"] == "preparing":
+        sets = ", ".join(f"{row['name']} is {row['status']}" for row in about["data"] or ())
+        return f"Preparing data: {sets}" if sets else "Preparing"
+    is_asked = about["answers"] == about["planned"]
+    doing = "Cancelling" if about["is_cancel_asked"] else "Grading" if is_asked else "Asking and grading"
+    return f"{doing}: {about['answers']:,} of {about['planned']:,} answers"
+
+
 def data_set(row: Mapping[str, Any], started_at: datetime) -> str:
     if row["status"] != "ready":
         return f"{row['name']} ({row['status']})"

@@ -1,7 +1,7 @@
 """A campaign's report as HTML: for its page, for a notebook and as a file."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
@@ -21,13 +21,40 @@ if TYPE_CHECKING:
     from verdictlake.api.campaign_report import Comparison, Report
 
 MOST_FALLEN_SHOWN = 200
+_TONES: dict[str, html.Tone] = {"completed": "good", "running": "plain", "preparing": "plain"}
 TestLink = Callable[[str], str]
 
 
-def summary(report: "Report") -> Markup:
+def standing(about: Mapping[str, Any]) -> Markup:
+    return html.join(
+        html.badge(about["status"], _TONES.get(about["status"], "warn")),
+        html.badge(about["type"]),
+        about["is_imported"] and html.badge("imported"),
+        not about["is_gated"] and html.badge("ungated", "warn"),
+    )
+
+
+def score_range(low: float | None, high: float | None) -> Markup:
+    if low is None:
+        return html.muted("no score")
+    return html.join(html.score(low), *((html.muted("to"), html.score(high)) if high != low else ()))
+
+
+def test_scores(targets: Sequence[Mapping[str, Any]]) -> Markup:
+    return html.stack(*(html.join(score_range(row["low"], row["high"]), row["target"]) for row in targets))
+
+
+def summary(report: "Report", tz: str = "UTC") -> Markup:
     problems = [] if report.is_active else report.problems()
     return html.render(
-        "campaign_summary", about=report.about, summary=report.summary(), problems=problems, words=words
+        "campaign_summary",
+        standing=standing,
+        score_range=score_range,
+        tz=tz,
+        about=report.about,
+        summary=report.summary(),
+        problems=problems,
+        words=words,
     )
 
 
@@ -51,7 +78,7 @@ def exchange(answer: Answer) -> Markup:
 
 
 def feedback(verdicts: Sequence[Verdict]) -> Markup:
-    rows = [
+    rows: list[dict[str, Any]] = [
         msgspec.structs.asdict(verdict)
         | {
             "rubric": verdict.grader,
@@ -61,6 +88,11 @@ def feedback(verdicts: Sequence[Verdict]) -> Markup:
         for verdict in verdicts
     ]
     return evals.reviews([Review(row["grader"], [row], None, []) for row in rows])
+
+
+def lowest_first(verdicts: Sequence[Verdict]) -> list[Verdict]:
+    outcomes = ("failed", "scored", "measured", "not_applicable")
+    return sorted(verdicts, key=lambda each: (outcomes.index(each.outcome), each.score or 0))
 
 
 def tab_label(verdict: Verdict) -> str:

@@ -7,6 +7,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from verdictlake.display import evals, html
+from verdictlake.pages.campaigns.adding import offer_test_set
 from verdictlake.pages.kit import errors, grades, grading, jobs, ui
 from verdictlake.pages.kit.page import Page
 from verdictlake.pages.kit.visit import Visit
@@ -33,6 +34,8 @@ def show(visit: Visit) -> None:
             _show_human_grades(visit, found)
         with errors.shown_as_sentences():
             _offer_grading(visit, found)
+        with errors.shown_as_sentences():
+            offer_test_set(visit, run_id)
         st.download_button(
             "Download the run",
             lambda: msgspec.json.encode(found.run),

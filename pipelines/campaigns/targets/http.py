@@ -93,14 +93,15 @@ async def _read_events(response: httpx.Response, start: float) -> Reply:
                 texts.append(text)
                 fields.setdefault("ttft_ms", (time.perf_counter() - start) * 1000)
             fields |= {key: value for key, value in msgspec.structs.asdict(event).items() if value}
-    return Reply(**fields | {"output": "".join(texts)})
+    fields["output"] = "".join(texts)
+    return Reply(**fields)
 
 
 def _reply(value: Any) -> Reply:
     """Also read an OpenAI chat completion, or a chunk of one."""
     if isinstance(value, dict) and isinstance(value.get("choices"), list):
         try:
-            choice = next(iter(value["choices"]), {})
+            choice: dict[str, Any] = next(iter(value["choices"]), {})
             message, usage = choice.get("message") or choice.get("delta") or {}, value.get("usage") or {}
             value = {
                 "output": message.get("content"),

@@ -50,7 +50,8 @@ def asking_function(target: Target) -> Ask:
         signature.bind(*[""] * takes_text, **dict.fromkeys(wanted))
     except TypeError as error:
         raise VerdictlakeError(
-            f'"{target.python}" must take a turn\'s text, and may take `messages`, `context` and `tools`: {error}.'
+            f'"{target.python}" must take a turn\'s text, and may take `messages`, `context` and `tools`: '
+            f"{error}."
         ) from error
 
     async def ask(conversation: Conversation) -> Reply:

@@ -66,7 +66,7 @@ class _Ending:
             show_report(report)
         for problem in problems:
             say(problem)
-        if report.status in ("stopped", "interrupted") and not report.about["is_imported"]:
+        if report.can_resume:
             say(f"To go on: verdictlake campaign resume {report.campaign_id}")
         if problems:
             raise typer.Exit(1)
