@@ -129,10 +129,18 @@ def _verdict(rubric: str, finding: Finding, evidence: Evidence, method: str) -> 
             fsum([each["max_points"] for each in counted]),
         )
         verdict |= {"outcome": "scored", "score": points / most, "points": points, "max_points": most}
-    telling = [each for each in counted if each["status"] != "pass"] or counted or criteria
-    reasons = dict.fromkeys(each["reasoning"] for each in telling[:_REASONS_SHOWN] if each["reasoning"])
-    verdict["reasoning"] = " ".join(reasons) or None
+    verdict["reasoning"] = _gist(counted or criteria)
     return verdict
+
+
+def _gist(criteria: list[Row]) -> str | None:
+    """Give the first reasons. Those for lost points name their criteria, since lists show them alone."""
+    lost = [each for each in criteria if each["status"] in ("partial", "fail")]
+    names: dict[str, list[str]] = {}
+    for each in (lost or criteria)[:_REASONS_SHOWN]:
+        if each["reasoning"]:
+            names.setdefault(each["reasoning"], []).append(each["name"])
+    return " ".join(f"{'; '.join(names[why])}: {why}" if lost else why for why in names) or None
 
 
 def _criterion(criterion: Criterion, evidence: Evidence) -> Row:
