@@ -139,7 +139,8 @@ def _verdict_in(answer: Answer) -> dict[str, Any]:
             continue
         with suppress(ValueError, RecursionError):
             value, position = _decode(answer.text, found.start())
-            has_json = has_json or position - found.start() > len(answer.text) / 2
+            is_outermost = "{" not in answer.text[: found.start()]
+            has_json = has_json or (is_outermost and not is_thinking)
             if "rubrics" in value and not is_thinking and value not in verdicts:
                 verdicts.append(value)
     if len(verdicts) > 1:

@@ -156,7 +156,8 @@ class Job:
                 cost = "under $0.01" if usd and usd < 0.005 else cost
                 notes.append(
                     f'The rules of the judge "{judge.name}" also match {_runs(count)} from before them. '
-                    f"To grade those ({cost}): verdictlake grade --since all --judge {shlex.quote(judge.name)}"
+                    f"To grade those ({cost}): "
+                    f"verdictlake grade --since all --judge {shlex.quote(judge.name)}"
                 )
 
 

@@ -14,7 +14,7 @@ class Selections:
         self.values: dict[str, Any] = {}
 
     def matches(self, rules: Sequence[Rule]) -> str:
-        """Give a query with one row per run, or pair of runs, and rule that matches it, by the rule's index."""
+        """Give a query with one row per run, or pair of runs, and rule that matches it, by its index."""
         parts = []
         for mode in ("single", "pair"):
             cases = [

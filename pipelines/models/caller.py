@@ -230,7 +230,12 @@ class Caller:
                 if isinstance(result, Fault) and result.kind != "busy":
                     what = "refuses every request" if result.kind == "refused" else "is not answering"
                     where = f" at {line.model.api_base}" if line.model.api_base else ""
-                    raise self._stop(line, f"The provider{where} {what}: {result.message}")
+                    reason = f"The provider{where} {what}: {result.message}"
+                    if result.kind == "refused" and (params := line.model.params):
+                        reason += (
+                            f" It may not take {' or '.join(f'`{name}`' for name in params)} in `params`."
+                        )
+                    raise self._stop(line, reason)
 
     async def _attempt(
         self, line: _Line, key: str | None, request: Request, subject: Subject

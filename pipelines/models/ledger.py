@@ -75,7 +75,7 @@ class Ledger:
             self.kept[row["key"]] = msgspec.json.decode(row["answer"], type=Answer)
 
     async def renew(self) -> None:
-        """Renew the lease if that is due. A job that was suspended learns here that it was given up for dead."""
+        """Renew the lease if that is due. A suspended job learns here that it was given up for dead."""
         if time.time() - self._renewed_at > jobs.RENEWAL.total_seconds():
             async with self._reserving:
                 if time.time() - self._renewed_at > jobs.RENEWAL.total_seconds():

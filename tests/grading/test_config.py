@@ -60,7 +60,7 @@ def test_config_prints_what_apply_reads_back_unchanged(lake, apply):
         ("context.zip", "zip", r':17: .*write "context.zip"'),
         ("    alert:", "    params: {api_key: abc}\n    alert:", r":9: .*credential"),
         ("name: numbers", "name: qualität", r":2: .*twice"),
-        ("{usd_per_day: 4}", "[" * 50_000, "nests"),
+        ("{usd_per_day: 4}", "[" * 50_000, "nest"),
         ("{usd_per_day: 4}", "&a [*a]", "aliases"),
     ],
     ids=range(13),

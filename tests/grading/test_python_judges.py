@@ -11,7 +11,7 @@ from verdictlake import Criterion, Measurement, NotApplicable
 RETURNS = {
     "score": lambda: 0.25,
     "flag": lambda: np.bool_(True),
-    "rubrics": lambda: {"tone": [Criterion("polite", 2, 4, "Half.", ["Because"])], "form": NotApplicable("None.")},
+    "rubrics": lambda: {"tone": [Criterion("kind", 2, 4, "", ["Because"])], "form": NotApplicable("None.")},
     "value": lambda: Measurement(7, "words"),
     "nan": lambda: float("nan"),
     "seven": lambda: 7,
@@ -43,7 +43,8 @@ def test_a_function_that_misbehaves_fails_only_its_own_grading(lake, cli, tmp_pa
     errors = dict(lake.sql("select run_id, error from gradings where status = 'failed'").rows())
     assert all(cause in errors[name] for name, cause in causes.items()), errors
     assert lake.sql("select rubric, score, value from verdicts order by run_id, rubric").rows() == [
-        ("house", 1, None), ("form", None, None), ("tone", 0.5, None), ("house", 0.25, None), ("house", None, 7),
+        ("house", 1, None), ("form", None, None), ("tone", 0.5, None), ("house", 0.25, None),
+        ("house", None, 7),
     ]  # fmt: skip
 
 

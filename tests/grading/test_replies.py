@@ -23,8 +23,8 @@ def grade_replies(lake, provider, replies):
     provider.script = lambda request: replies[int(re.search(r"r(\d+)\?", prompt_of(request))[1])]
     set_up(lake, provider.judge(price=PRICE), runs=len(replies))
     result = lake.grade()
-    query = "select g.*, score, outcome from gradings g left join verdicts using (run_id) order by run_id[2:]::int"
-    return result, lake.sql(query).to_dicts()
+    query = "from gradings g left join verdicts using (run_id) select g.*, score, outcome"
+    return result, lake.sql(f"{query} order by run_id[2:]::int").to_dicts()
 
 
 def test_a_wrapped_verdict_is_read_and_its_draft_is_not(lake, provider):

@@ -1,7 +1,10 @@
 """Short ways to set up a lake for grading, and to look at what came of it."""
 
+import re
 import time
+from collections import Counter
 
+from tests.support.provider import prompt_of
 from tests.support.rows import a_run, store_runs
 
 PRICE = {"input": 5, "output": 50}
@@ -37,3 +40,14 @@ def wait_until(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, "It never happened."
         time.sleep(0.005)
+
+
+def asked_runs(provider):
+    """Count the provider's requests by run."""
+    return Counter(re.search(r"Question (\w+)\?", prompt_of(request))[1] for request in provider.requests[:])
+
+
+def assert_graded_once(lake, count):
+    states = lake.sql("select status, count(*), count(distinct run_id) from gradings group by all")
+    assert states.rows() == [("completed", count, count)]
+    assert lake.sql("select count(*), min(score) from verdicts").row(0) == (count, 1)

@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import json
 import threading
+import time
 from dataclasses import dataclass, field
 
 from aiohttp import web
@@ -122,6 +123,7 @@ class Provider:
         self.requests = []
         self.headers = []
         self.calls = self.prompt_chars = self.in_flight = self.most_in_flight = 0
+        self.first_call_at = None
         self._keeps_requests = keeps_requests
 
     def judge(self, name="q", **fields):
@@ -168,15 +170,26 @@ class Provider:
         self.url = f"{self.origin}/v1"
 
     async def _counts(self, _):
-        return web.json_response({"calls": self.calls, "prompt_chars": self.prompt_chars})
+        counts = {name: getattr(self, name) for name in ("calls", "prompt_chars", "first_call_at")}
+        self.calls, self.prompt_chars, self.first_call_at = 0, 0, None
+        return web.json_response(counts)
 
     async def _chat(self, http):
         request = await http.json()
+        reply = await self.answer(request, http.headers)
+        if reply.status != 200:
+            return web.json_response(error_of(reply), status=reply.status, headers=reply.headers)
+        body = completion(request, reply)
+        return await _stream(http, body) if request.get("stream") else web.json_response(body)
+
+    async def answer(self, request, headers):
+        """Count a request, which is in OpenAI's form, and give the script's reply after its delay."""
         self.calls += 1
+        self.first_call_at = self.first_call_at or time.time()
         self.prompt_chars += len(prompt_of(request))
         if self._keeps_requests:
             self.requests.append(request)
-            self.headers.append(http.headers)
+            self.headers.append(headers)
         self.in_flight += 1
         self.most_in_flight = max(self.most_in_flight, self.in_flight)
         try:
@@ -185,10 +198,7 @@ class Provider:
                 await asyncio.sleep(delay)
         finally:
             self.in_flight -= 1
-        if reply.status != 200:
-            return web.json_response(error_of(reply), status=reply.status, headers=reply.headers)
-        body = completion(request, reply)
-        return await _stream(http, body) if request.get("stream") else web.json_response(body)
+        return reply
 
 
 async def _stream(http, body):
@@ -210,6 +220,10 @@ async def _stream(http, body):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--delay", type=float, default=0.0)
-    with Provider(delay=parser.parse_args().delay, keeps_requests=False) as provider:
+    parser.add_argument("--text", help="the reply to a request that has no schema")
+    options = parser.parse_args()
+    with Provider(
+        lambda request: None if schema_of(request) else options.text, options.delay, keeps_requests=False
+    ) as provider:
         print(provider.url, flush=True)
         threading.Event().wait()
