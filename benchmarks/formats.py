@@ -1,4 +1,4 @@
-"""How fast `verdictlake ingest` reads each log format, against OTLP: the same synthetic runs in every shape."""
+"""Times `verdictlake ingest` on each log format against OTLP, with the same synthetic runs in each."""
 
 import argparse
 import shutil

@@ -30,7 +30,7 @@ Row = tuple[str, str, str]
 
 _COPY = (
     "import duckdb, sys; "
-    """duckdb.connect().execute(f"copy (from read_json('{sys.argv[1]}')) to '{sys.argv[2]}' (format parquet)")"""
+    """duckdb.execute(f"copy (from read_json('{sys.argv[1]}')) to '{sys.argv[2]}' (format parquet)")"""
 )
 
 
@@ -53,8 +53,8 @@ def against_a_copy(folder: Path, runs: int) -> Iterator[Row]:
         ours = ingest(file, lake, runs)
         yield (
             f"{name}, {file.stat().st_size / 1e6:,.0f} MB",
-            f"{ours.seconds / copy.seconds:.1f}x the copy: {ours.seconds:.1f} s against {copy.seconds:.1f} s, "
-            f"{runs / ours.seconds:,.0f} runs/s",
+            f"{ours.seconds / copy.seconds:.1f}x the copy: {ours.seconds:.1f} s against "
+            f"{copy.seconds:.1f} s, {runs / ours.seconds:,.0f} runs/s",
             "at most 3x",
         )
         yield f"{name}, peak memory", f"{ours.peak_mb:,.0f} MB with the workers", "under 2 GB"

@@ -51,7 +51,7 @@ class Bookmarks:
             self._add(Bookmark(**row))
 
     def expect(self, bookmark: Bookmark) -> None:
-        """Let a file that is being read pass on its origin. It may yet be refused, so it vouches for no byte."""
+        """Let a file being read pass on its origin. It may yet be refused, so it vouches for no byte."""
         self._add(msgspec.structs.replace(bookmark, options="pending"))
 
     def _add(self, bookmark: Bookmark) -> None:

@@ -75,7 +75,7 @@ def commit_staged(
     bookmarks: Sequence[Bookmark],
     rejects: Sequence[tuple[str, Reject]],
 ) -> Outcome:
-    """`states` are those of the results, with equal rows numbered. Staged files that go unused are removed."""
+    """`states` are those of the results, with equal rows numbered. Unused staged files are removed."""
     everything, kept = list(results), set[str]()
     _check_present(store.location, results)
 

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from itertools import chain, islice
 from typing import Any
 
@@ -87,14 +87,21 @@ class _Job:
                 yield task, stage_chunks(*arguments)
             return
         waiting: deque[tuple[Task, Future[Staged]]] = deque()
-        with start_workers(count, cluster) as workers, warnings.catch_warnings():
-            warnings.filterwarnings(
-                "ignore", "Sending large graph"
-            )  # Dask's advice, meant for its own users.
+        with start_workers(count - 1, cluster) as workers, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")  # Dask's advice to its own users.
             try:
                 for task, arguments in calls:
-                    waiting.append((task, workers.executor.submit(stage_chunks, *arguments)))
-                    if len(waiting) > workers.count + 1:
+                    busy = [future for _, future in waiting if not future.done()]
+                    if len(busy) > workers.count and cluster is None:
+                        # This process is one of the workers, which spares starting and feeding another.
+                        future: Future[Staged] = Future()
+                        future.set_result(stage_chunks(*arguments))
+                    else:
+                        if len(busy) > workers.count:
+                            wait(busy, return_when=FIRST_COMPLETED)
+                        future = workers.executor.submit(stage_chunks, *arguments)
+                    waiting.append((task, future))
+                    while waiting and waiting[0][1].done():
                         yield waiting[0][0], waiting.popleft()[1].result()
                 while waiting:
                     yield waiting[0][0], waiting.popleft()[1].result()

@@ -65,7 +65,7 @@ def is_too_deep(text: bytes) -> bool:
 
 
 def last_line(stream: IO[bytes], size: int) -> tuple[int, bool]:
-    """Give the length of a last line that has no line break and is not valid, and whether it looks cut off."""
+    """Give the length of an invalid last line that has no line break, and whether it looks cut off."""
     reach = 4096
     while True:
         stream.seek(start := max(size - reach, 0))

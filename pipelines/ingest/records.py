@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -78,11 +77,15 @@ class PartReader:
     def _read_texts(self, texts: Iterable[tuple[int, bytes]]) -> None:
         latest = None
         for line, text in texts:
-            if latest and latest.read_line:
-                with suppress(Exception):  # The slower way below names the cause.
-                    if items := list(latest.read_line(text)):
-                        self.found += [Found(line, latest.name, item) for item in items]
-                        continue
+            if latest and latest.read_line and not self._mapping:
+                try:
+                    items = list(latest.read_line(text))
+                except Exception:  # The slower way below names the cause.
+                    items = []
+                for item in items:
+                    self.found.append(Found(line, latest.name, item))
+                if items:
+                    continue
             try:
                 latest = self._read_value(line, decode(text))
             except BadRecordError as error:

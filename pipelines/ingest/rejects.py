@@ -1,6 +1,7 @@
 """Stores the records that were not read."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from pipelines.ingest.parts import Reject
 from pipelines.ingest.result import Rejected
@@ -11,7 +12,9 @@ from warehouse.tables.runs import REJECTS
 
 def record_rejects(change: Change, rejects: Sequence[tuple[str, Reject]]) -> list[Rejected]:
     """Store each reject, by its file, unless the lake has it. Give them all, in order."""
-    rows = [{"file": file, "rejected_at": change.now} | reject._asdict() for file, reject in rejects]
+    rows: list[dict[str, Any]] = [
+        reject._asdict() | {"file": file, "rejected_at": change.now} for file, reject in rejects
+    ]
     for row in rows:
         row["reason"] = row["reason"].encode(errors="replace").decode()
     if rows:

@@ -40,8 +40,8 @@ _WILDCARD = re.compile(r"[*?\[]")
 _LOG_SUFFIX = re.compile(r"\.(jsonl?|ndjson|csv|tsv|parquet|xlsx?|ods|eval|traj)\b", re.IGNORECASE)
 _DATE = r"(19|20)\d\d[-_.]?(0[1-9]|1[0-2])([-_.]?\d\d([-_T ]?\d\d([-_:.]?\d\d){0,2}(\.\d+)?Z?)?)?"
 _NOT_THE_NAME = re.compile(
-    rf"(^|[-_. ]+){_DATE}(?=$|[-_. ])([-_]\d+(?=$|\.))?|[-_.]\d{{10,13}}(?=$|\.)|\.\d+(?=$|\.)| \(\d+\)| copy\b"
-    r"|[-_.]?[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|[-_]part[-_]?\d+"
+    rf"(^|[-_. ]+){_DATE}(?=$|[-_. ])([-_]\d+(?=$|\.))?|[-_.]\d{{10,13}}(?=$|\.)|\.\d+(?=$|\.)"
+    r"| \(\d+\)| copy\b|[-_.]?[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|[-_]part[-_]?\d+"
     r"|\.(jsonl?|ndjson|csv|tsv|txt|log|parquet|xlsx?|ods|eval|traj|gz|zstd?|old|bak)(?=$|[-.])(-\d+)?",
     re.IGNORECASE,
 )
@@ -71,7 +71,7 @@ def was_moved(name: str) -> bool:
 def find_sources(paths: Iterable[str | os.PathLike[str]]) -> list[Source]:
     """List the files, oldest first, so that later states of a run come later."""
     found: dict[str, Source] = {}
-    for path in map(os.fspath, paths):
+    for path in [os.fspath(each) for each in paths]:
         try:
             found |= {
                 each.name: each for each in (_on_s3(path) if path.startswith("s3://") else _local(path))
@@ -193,7 +193,7 @@ def _file(path: str, *, is_named: bool) -> Iterator[Source]:
         modified_at = datetime.fromtimestamp(status.st_mtime, UTC)
         stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
         name = os.fsencode(path).decode(errors="replace")
-        yield Source(name, status.st_size, modified_at, stamp, partial(open, path, "rb"), is_named)
+        yield Source(name, status.st_size, modified_at, stamp, lambda: Path(path).open("rb"), is_named)
 
 
 def _on_s3(pattern: str) -> Iterator[Source]:

@@ -2,6 +2,8 @@ import json
 from base64 import b64encode
 from datetime import UTC, datetime
 
+import pytest
+
 from tests.support.log_shapes import SHAPES, Chat, Part, any_value, gen_ai, otlp_line, otlp_span, pairs
 
 CHAT = Chat("r1", "Where is 7?", "Shipped.", [("get_order", {"id": 7}, "shipped")])
@@ -153,11 +155,12 @@ def test_attributes_set_the_arm_and_the_expectations_and_keys_are_dropped(read):
     assert (run["arm"], run["expected"], run["context"]) == ("cheap", {"strings": ["7"]}, {"tier": 2})
 
 
-def test_a_bad_span_costs_the_others_in_its_batch_nothing(lake, write, runs):
-    bad = span(2, None, call("Lost?"), chat=Chat("r2", "", "", []), startTimeUnixNano="soon")
+@pytest.mark.parametrize(("field", "cause"), [("startTimeUnixNano", "'soon'"), ("status", "$.status")])
+def test_a_bad_span_costs_the_others_in_its_batch_nothing(lake, write, runs, field, cause):
+    bad = span(2, None, call("Lost?"), chat=Chat("r2", "", "", []), **{field: "soon"})
     done = lake.ingest(write([otlp_line([bad, span(1, None, call("Why?", "Because."))])]))
     assert (done.rejected, [run["output"] for run in runs()]) == (1, ["Because."])
-    assert "'soon'" in lake.sql("select reason from rejects").item()
+    assert cause in lake.sql("select reason from rejects").item()
 
 
 def test_a_very_deep_trace_is_read_and_a_circular_one_is_rejected(lake, write, runs):

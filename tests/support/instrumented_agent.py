@@ -1,4 +1,4 @@
-"""A small real agent, traced by the OpenTelemetry SDK into the lines that the Collector's file exporter writes.
+"""A small agent, traced by the OpenTelemetry SDK into the lines that the Collector's file exporter writes.
 
 Run it as `python -m tests.support.instrumented_agent MODEL_URL FOLDER`. It writes a file for each set of
 instrumentation packages. They patch the openai package, which is why this is a process of its own.

@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+import polars as pl
+
 from pipelines.ingest.options import Options
 from pipelines.ingest.result import Imported, Ingested
 from pipelines.progress import SILENT, Progress
@@ -26,7 +28,7 @@ class Ingesting(LakePart):
         cluster: Any = None,
         progress: Progress = SILENT,
     ) -> Ingested:
-        """Read files, folders, globs and Polars or pandas frames, or lists of them. Reading again adds nothing.
+        """Read files, folders, globs and Polars or pandas frames. Reading again adds nothing.
 
         `map` gives the column of a field, as in `{"input": "Frage"}`. A bad record raises nothing: it is
         counted in the result and stored in the `rejects` view. A dry run fills `previews` and stores nothing.
@@ -99,6 +101,8 @@ class Ingesting(LakePart):
 def _paths_and_frames(sources: Any) -> tuple[list[Any], list[Any]]:
     if isinstance(sources, str | os.PathLike):
         return [sources], []
+    if isinstance(sources, pl.LazyFrame):
+        sources = sources.collect()
     if hasattr(sources, "columns"):
         return [], [sources]
     if isinstance(sources, Mapping | bytes) or not hasattr(sources, "__iter__"):

@@ -128,7 +128,7 @@ def _export_in(record: Record) -> Record | None:
 
 
 def _read_line(line: bytes) -> Iterator[Fragment]:
-    return _fragments(_decode(line))
+    return _fragments(_decode(line), Traces())
 
 
 def _read(record: Record) -> Iterator[Fragment]:
@@ -137,7 +137,29 @@ def _read(record: Record) -> Iterator[Fragment]:
         raise BadRecordError("The record has no resourceSpans, so it is not OTLP.")
     if "resource_spans" in export or "resource_logs" in export:
         export = _camel_case(export)
-    return _fragments(msgspec.convert(export, _Export))
+    traces = Traces()
+    try:
+        whole = msgspec.convert(export, _Export)
+    except msgspec.ValidationError:
+        whole = msgspec.convert(_without_malformed_spans(export, traces), _Export)
+    return _fragments(whole, traces)
+
+
+def _without_malformed_spans(value: Any, traces: Traces) -> Any:
+    """One line holds the spans of many runs, so each malformed one is rejected alone."""
+    if type(value) is list:
+        return [_without_malformed_spans(each, traces) for each in value]
+    if type(value) is not dict:
+        return value
+    if type(value.get("spans")) is not list:
+        return {key: _without_malformed_spans(each, traces) for key, each in value.items()}
+    spans = []
+    for raw in value["spans"]:
+        try:
+            spans.append(msgspec.convert(raw, _Span))
+        except msgspec.ValidationError as error:
+            traces.reject(BadRecordError(f"A span is not valid OTLP: {error}."))
+    return {"spans": spans}
 
 
 def _camel_case(value: Any) -> Any:
@@ -153,8 +175,7 @@ def _attributes(pairs: list[_Pair] | None) -> Attributes:
     return {pair.key: pair.value.string_value or pair.value.plain() for pair in pairs or () if pair.value}
 
 
-def _fragments(export: _Export) -> Iterator[Fragment]:
-    traces = Traces()
+def _fragments(export: _Export, traces: Traces) -> Iterator[Fragment]:
     for group in (*(export.resource_spans or export.batches or ()), *(export.resource_logs or ())):
         resource = read_resource(_attributes(group.resource and group.resource.attributes))
         for scope in group.scope_spans or group.instrumentation_library_spans or group.scope_logs or ():

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from datetime import datetime
 from functools import lru_cache, partial
-from typing import Any, NamedTuple, get_args
+from typing import Annotated, Any, NamedTuple, get_args
 
 import msgspec
 
@@ -12,8 +13,8 @@ from pipelines.ingest.formats import BadRecordError, Format, Reading, Record
 from pipelines.ingest.json_text import decode
 from pipelines.ingest.parts import Reject, Sheet
 from pipelines.ingest.reading.metadata import add_metadata
-from pipelines.ingest.reading.values import error_text, first, parsed
-from pipelines.run import Run, Step, StepKind
+from pipelines.ingest.reading.values import error_text, first, from_cell
+from pipelines.run import PRODUCTION, Run, Step, StepKind
 
 # Each field's usual columns, the likeliest first.
 _USUAL = {
@@ -60,7 +61,7 @@ _STATUSES = {
     }.items()
     for word in (status, *words.split())
 }
-_STEP_KINDS = {kind: kind for kind in get_args(StepKind)} | {
+_STEP_KINDS: dict[str, Any] = {kind: kind for kind in get_args(StepKind)} | {
     "tool_call": "tool", "tool_use": "tool", "function": "tool", "function_call": "tool",
     "model": "llm", "chat": "llm", "generation": "llm", "retriever": "retrieval",
 }  # fmt: skip
@@ -74,8 +75,41 @@ class Layout(NamedTuple):
     time_of_day: int | None
 
 
+_Label = Annotated[str, msgspec.Meta(pattern=r"\A(?! )[ -~]+(?<! )\Z")]
+_Count = Annotated[int, msgspec.Meta(ge=0, lt=2**40)]
+_Amount = Annotated[float, msgspec.Meta(ge=0, lt=2**40)]
+
+
 class _ExactStep(Step, forbid_unknown_fields=True):
     """A step that needs no mending."""
+
+    started_at: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
+    input_tokens: _Count | None = None
+    output_tokens: _Count | None = None
+
+
+class _ExactRun(Run, kw_only=True, forbid_unknown_fields=True):
+    """A run that needs no mending, so that one call decodes and checks it."""
+
+    run_id: _Label = ""
+    agent: _Label = ""
+    started_at: Any = None
+    duration_ms: _Amount | None = None
+    model: _Label | None = None
+    version: _Label | None = None
+    session_id: _Label | None = None
+    arm: _Label = PRODUCTION
+    pair_id: _Label | None = None
+    campaign_id: None = None
+    input_tokens: _Count | None = None
+    output_tokens: _Count | None = None
+    cost_usd: _Amount | None = None
+    ttft_ms: _Amount | None = None
+    steps: list[_ExactStep] = []  # type: ignore[assignment]  # noqa: RUF012
+
+
+_decode_exact = msgspec.json.Decoder(_ExactRun).decode
+_read_time = Spelling().time
 
 
 @lru_cache(maxsize=4096)
@@ -206,26 +240,22 @@ def _status(value: Any) -> str | None:
 
 def _object(key: str, value: Any) -> Record | None:
     """Give a JSON object as it is, and any other value under `key`."""
-    value = parsed(value)
+    value = from_cell(value)
     return dict(value) if type(value) is dict else None if value in ("", "null") else {key: value}
 
 
 def _steps(spelling: Spelling, value: Any) -> list[Step] | None:
     if is_nothing(value):
         return None
-    items = decode(value.encode()) if type(value) is str else value
+    items = from_cell(value)
+    if type(items) is str:
+        items = decode(items.encode())
     if type(items) is not list:
         raise BadRecordError("It is not a list of steps.")
     with suppress(msgspec.ValidationError):
         steps: list[Step] = msgspec.convert(items, list[_ExactStep])
-        if all(map(_is_storable, steps)):
-            return steps
+        return steps
     return [_mended_step(spelling, item) for item in items]
-
-
-def _is_storable(step: Step) -> bool:
-    is_time_plain = step.started_at is None or step.started_at.tzinfo is not None
-    return is_time_plain and 0 <= (step.input_tokens or 0) < 2**40 and 0 <= (step.output_tokens or 0) < 2**40
 
 
 def _mended_step(spelling: Spelling, item: Any) -> Step:
@@ -269,10 +299,27 @@ def _read(record: Record) -> Iterator[Reading]:
         yield result[1]
 
 
+def _read_line(line: bytes) -> list[Reading]:
+    """Give nothing for a run that the reading by columns would change, reject or learn a spelling from."""
+    run = _decode_exact(line)
+    time = run.started_at
+    if (
+        (run.input is None and run.output is None)
+        or (type(time) is str and time[4:5] != "-")
+        or (run.error is not None and is_nothing(run.error))
+        or (run.arm != PRODUCTION and run.arm.lower() == PRODUCTION)
+        or not _OUTCOMES.isdisjoint(run.context)
+    ):
+        return []
+    run.started_at = _read_time(time)
+    return [Reading(run)]
+
+
 OWN = Format(
     name="verdictlake",
     description="verdictlake's own runs, or a table of questions and answers",
     recognises=lambda record: has_content(layout_of(tuple(record))),
     read=_read,
+    read_line=_read_line,
     rank=90,
 )

@@ -21,7 +21,7 @@ def hex_id(value: Any, digits: int) -> str | None:
         try:
             value = b64decode(value, altchars=b"-_").hex()
         except ValueError:
-            return value
+            return str(value)
     return str(value).lower().removeprefix("0x") if value.strip("0x") else None
 
 

@@ -54,8 +54,9 @@ def ingest(
     """Read run logs into the lake. Reading again adds nothing."""
     with terminal_progress() as progress:
         result = open_lake(lake).ingest(
-            paths, format=format_name, agent=agent, map=_mapping(maps), date_order=date_order, decimal=decimal,
-            encoding=encoding, dry_run=dry_run, workers=workers, cluster=cluster, progress=progress,
+            paths, format=format_name, agent=agent, map=_mapping(maps), date_order=date_order,
+            decimal=decimal, encoding=encoding, dry_run=dry_run, workers=workers, cluster=cluster,
+            progress=progress,
         )  # fmt: skip
     if as_json:
         show_json(result)
