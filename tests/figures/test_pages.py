@@ -42,7 +42,7 @@ def test_an_analyst_goes_from_a_mover_to_its_cause_a_candidate_and_the_judge(app
     app.visit(window="7d").click("Explain").shows("fell from 1.00 to 0.50")
     assert f'Runs with context.tier "{AWKWARD}" got worse' in app.text()
     expect(app.page.locator(".stVegaLiteChart .marks")).to_be_visible()
-    app.click("context.tier =").shows("78 runs")
+    app.click("context.tier =").shows("36 runs")
 
     app.visit("candidates").shows(f"billing: {AWKWARD} against production")
     assert "worse" in app.text()

@@ -110,7 +110,8 @@ def test_members_log_in_viewers_only_read_and_give_stars_and_the_audit_log_names
         stranger = log_in("eve@example.com").shows("eve@example.com is not a member")
         assert "Because." not in stranger.visit("eval", run=run.run_id).text()
 
-        viewer = log_in("Ben@Example.com").visit("eval", run=run.run_id)
+        viewer = log_in("Ben@Example.com").shows("Because.")
+        assert viewer.params() == {"run": run.run_id}
         assert "Grade again" not in viewer.text()
         viewer.give_stars(4).shows("Your grade is saved")
         assert "Pause" not in viewer.visit("evaluators").shows("everyday").text()

@@ -1,6 +1,7 @@
 """An analyst's day in a real browser, with no terminal and no copied id."""
 
 import json
+import shutil
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
@@ -65,7 +66,7 @@ def test_from_a_missing_lake_to_a_better_rubric_and_a_link_for_a_colleague(brows
     }
     with serving_lake(lake.path, log=tmp_path / "app.log", env=settings) as url:
         app = App(browser, url).visit().shows("There is no lake at")
-        app.page.locator("input[type=file]").set_input_files(upload)
+        app.page.locator("input[type=file]").first.set_input_files(upload)
         app.settle().click("Read the files").shows("84 runs added, 1 rejected")
         app.click("Read the files").shows("0 runs added")
 
@@ -100,6 +101,8 @@ def test_from_a_missing_lake_to_a_better_rubric_and_a_link_for_a_colleague(brows
         for each in (app, colleague):
             each.page.context.close()
     assert lake.sql("select stars, is_random from human_grades").rows() == [(1, True)]
+    actions = lake.sql("select action from audit")["action"].to_list()
+    assert (actions.count("logs uploaded"), actions.count("grading started")) == (1, 1)
     assert lake.sql("select distinct agent from runs").item() == "billing"
 
 
@@ -129,17 +132,31 @@ def test_the_forms_validate_like_apply_keep_what_a_file_set_and_lose_no_colleagu
     assert (saved.instructions, saved.rubrics[0].criteria[0].max_points) == ("Ben's.", 10)
 
 
-def test_one_click_grades_real_logs_for_free_and_new_data_shows_without_a_restart(
-    lake, open_app, shared_data
+def test_a_folder_of_real_exports_leads_to_the_weakest_agent_its_faults_and_the_judges_agreement(
+    lake, open_app, shared_data, tmp_path
 ):
-    lake.ingest(shared_data / "logs/trajectories/tau_airline_gpt4o.json")
-    app = open_app(lake).visit().click("Grade with the free graders")
-    app.shows("completed, 0 failed").click("See the scores").click("Weakest rubric")
-    app.page.locator(".vl-run").first.click()
-    app.shows("What moved the score")
-    assert app.params()["run"] == lake.runs(lake.slice(rubric=app.params()["rubric"]))["run_id"][0]
+    folder = tmp_path / "exports"
+    shutil.copytree(shared_data / "logs/langfuse", folder / "langfuse", copy_function=shutil.copyfile)
+    shutil.copyfile(shared_data / "logs/trajectories/tau_airline_gpt4o.json", folder / "airline.json")
+    (folder / ".DS_Store").write_bytes(b"\0\0\0\1Bud1")
+    app = open_app(lake).visit().shows("There is no lake at")
+    app.page.locator("input[type=file]").last.set_input_files(folder)
+    expect(app.page.get_by_role("button", name="Read the files")).to_be_enabled()
+    app.page.wait_for_load_state("networkidle")
+    app.settle().click("Read the files").shows("54 runs added.")
+    app.click("Grade them").click("Grade with the free graders").shows("completed, 0 failed")
+    app.click("See the scores").shows("agents have no verdict in this window").click("Show all time")
+    assert "no verdict in this window" not in app.text()
+
+    app.page.locator(".vl-table a").first.click()
+    app.shows("Where it loses points")
+    assert app.params() == {"window": "all", "agent": "airline"}
+    app.click("tool_selection").shows("Never called.").page.locator(".vl-run").first.click()
+    app.shows("What moved the score").give_stars(1).shows("Your grade is saved")
+    app.click("tool_selection").click("Agreement with people").shows("Within one star")
+
     add_verdicts(lake, [0.0], at=datetime.now(UTC), agent="newcomer")
-    app.click("Overview").shows("newcomer")
+    app.visit().shows("newcomer")
 
 
 def test_grading_works_again_and_again_inside_a_notebooks_running_loop(lake, provider):

@@ -140,7 +140,7 @@ def test_text_from_logs_judges_and_people_stays_text_on_every_page(app):
     requests = []
     app.page.on("request", lambda request: requests.append(request.url))
     app.visit("eval", run="money")
-    for part in (".vl-answer mark", ".vl-criteria b + .vl-text", ".vl-quote .vl-text", ".vl-grade .vl-text"):
+    for part in (".vl-answer mark", ".vl-criteria b ~ .vl-text", ".vl-quote .vl-text", ".vl-grade .vl-text"):
         assert app.page.locator(part).first.inner_text() == MONEY
     assert "not found in the run" in app.text()
     for path in ("runs", "judge", "review", "agent", ""):

@@ -2,12 +2,15 @@
 
 from datetime import date
 from typing import TYPE_CHECKING
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
 from verdictlake.api import LakePart, frame
 from verdictlake.api.run_list import RunList
 from warehouse.change import current_actor
+from warehouse.figures.window import MOST_DAYS, Window
+from warehouse.tables.runs import RUNS
 
 if TYPE_CHECKING:
     from verdictlake.api.eval import Eval, StoredRun
@@ -52,6 +55,13 @@ class Evals(LakePart):
     def arms(self) -> list[str]:
         """Give the name of every candidate arm."""
         return [row["arm"] for row in self.store.snapshot().rows("evals/arms")]
+
+    def whole_window(self, end: date | str | None = None, tz: str = "UTC") -> str:
+        """Give the window, such as `412d`, that reaches from the lake's first run to `end`."""
+        last = Window.parse("1d", end, tz)
+        starts = (file.earliest for file in self.store.snapshot().files(RUNS).values() if file.earliest)
+        first_day = min(starts, default=last.start).astimezone(ZoneInfo(tz)).date()
+        return f"{min(max((last.last_day - first_day).days + 1, 1), MOST_DAYS)}d"
 
     def run(self, run_id: str) -> "StoredRun":
         from verdictlake.api.eval import locate, read_run

@@ -40,7 +40,7 @@ def difference_chart(candidates: pl.DataFrame) -> alt.LayerChart:
     scale = alt.Scale(domain=[-reach, reach])
     tones = alt.Scale(domain=["better", "worse", "cannot tell yet"], range=[_BETTER, _WORSE, NEUTRAL])
     each = alt.Chart().encode(
-        y=alt.Y("label:N", title=None, sort=None, axis=alt.Axis(labelLimit=320)),
+        y=alt.Y("label:N", title=None, sort=None, axis=alt.Axis(labelLimit=320, labelFlush=False)),
         color=alt.Color("conclusion:N", scale=tones, legend=None),
         tooltip=["conclusion:N", alt.Tooltip("difference:Q", format="+.2f")],
     )

@@ -19,6 +19,16 @@ _TICKS = 8
 _CLEAR_BANDS = 3
 _SCORED = {"filter": "isValid(datum.mean)"}
 _DAY = alt.Tooltip("day:T", title="Day", format="%a %Y-%m-%d")
+_FACTS = [
+    alt.Tooltip("rubric:N", title="Rubric"),
+    _DAY,
+    alt.Tooltip("mean:Q", title="Mean", format=".2f"),
+    alt.Tooltip("low:Q", title="95% from", format=".2f"),
+    alt.Tooltip("high:Q", title="95% to", format=".2f"),
+    alt.Tooltip("n:Q", title="Scores", format=","),
+    alt.Tooltip("failed:Q", title="Failed", format=","),
+    alt.Tooltip("not_applicable:Q", title="Not applicable", format=","),
+]
 
 
 def daily_scores(view: "Slice", height: int = 340) -> alt.LayerChart:
@@ -38,6 +48,30 @@ def daily_scores(view: "Slice", height: int = 340) -> alt.LayerChart:
         width="container",
         height=height,
     )
+
+
+def one_day_scores(view: "Slice") -> alt.LayerChart:
+    """Draw each rubric's mean in its 95% interval, for a slice whose scores all fall on one day."""
+    rows = view.daily().sort("mean", "rubric").with_columns(date=pl.col("day").cast(pl.String))
+    rubrics, colours = rows["rubric"].to_list(), rubric_colours(view)
+    palette = alt.Scale(domain=rubrics, range=[colours[name] for name in rubrics])
+    each = alt.Chart().encode(
+        y=alt.Y("rubric:N", title=None, sort=None, axis=alt.Axis(labelLimit=220, labelFlush=False)),
+        color=alt.Color("rubric:N", scale=palette, legend=None),
+    )
+    scale, axis = alt.Scale(domain=[0, 1]), alt.Axis(title=None, format=".2f", grid=True, tickCount=5)
+    mean, low = (alt.X(f"{name}:Q", scale=scale, axis=axis) for name in ("mean", "low"))
+    layers = [
+        each.mark_rule(strokeWidth=8, opacity=0.25).encode(x=low, x2="high:Q"),
+        each.mark_circle(size=130, opacity=1, cursor="pointer")
+        .encode(x=mean, tooltip=_FACTS)
+        .add_params(_clicked()),
+    ]
+    return alt.LayerChart(data=rows, layer=layers, width="container", height=50 + 26 * len(rows))
+
+
+def _clicked() -> alt.Parameter:
+    return alt.selection_point(POINT, fields=["rubric", "date"], toggle=False)
 
 
 def _days(window: Window) -> alt.X:
@@ -60,7 +94,7 @@ def _scores(view: "Slice", days: pl.DataFrame) -> alt.LayerChart:
     rubrics = days["rubric"].unique(maintain_order=True).to_list()
     colours, shapes = rubric_colours(view), rubric_shapes(view)
     legend = (
-        alt.Legend(orient="top", title=None, columns=7, labelLimit=220, symbolOpacity=1, symbolSize=90)
+        alt.Legend(orient="top", title=None, columns=8, labelLimit=220, symbolOpacity=1, symbolSize=90)
         if len(rubrics) > 1
         else None
     )
@@ -90,29 +124,18 @@ def _scores(view: "Slice", days: pl.DataFrame) -> alt.LayerChart:
         {"joinaggregate": [{"op": "count", "as": "days"}], "groupby": ["rubric", "stretch"]},
         {"filter": "datum.days == 1"},
     ]
-    tooltip = [
-        alt.Tooltip("rubric:N", title="Rubric"),
-        _DAY,
-        alt.Tooltip("mean:Q", title="Mean", format=".2f"),
-        alt.Tooltip("low:Q", title="95% from", format=".2f"),
-        alt.Tooltip("high:Q", title="95% to", format=".2f"),
-        alt.Tooltip("n:Q", title="Scores", format=","),
-        alt.Tooltip("failed:Q", title="Failed", format=","),
-        alt.Tooltip("not_applicable:Q", title="Not applicable", format=","),
-    ]
     size = 46 if view.window.days <= 45 else 22
     # The unseen stroke makes a point easier to hit.
     dot = alt.MarkDef(
         "point", filled=True, opacity=1, size=size, cursor="pointer", stroke="transparent", strokeWidth=10
     )
-    clicked = alt.selection_point(POINT, fields=["rubric", "date"], toggle=False)
     layers = [
         alt.Chart(mark="area").encode(**band, detail="stretch:N"),
         alt.Chart(mark=alt.MarkDef("rule", strokeWidth=8), transform=lone_days).encode(**band),
         alt.Chart(mark=alt.MarkDef("line", strokeWidth=1.8)).encode(y=mean, color=colour, detail="stretch:N"),
         alt.Chart(mark=dot)
-        .encode(y=mean, color=colour, shape=shape, tooltip=tooltip)
-        .add_params(clicked, pointed),
+        .encode(y=mean, color=colour, shape=shape, tooltip=_FACTS)
+        .add_params(_clicked(), pointed),
     ]
     return alt.LayerChart(layer=layers, transform=[_SCORED])
 

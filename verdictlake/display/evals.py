@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
-from pipelines.run import Run
+from pipelines.run import Run, Step
 from verdictlake.display import html
 from verdictlake.display.passages import passage, preview
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 STEPS_AT_ONCE = 500
 _STEP_CHARACTERS = 1_500_000
 _FEW_STEPS = 4
+_FEW_REVIEWS = 2
 
 Link = Callable[..., str]
 """Gives a page's address, as `Visit.link` does. A notebook has none."""
@@ -29,14 +30,13 @@ def conversation(run: Run, reviews: Sequence["Review"] = (), first_step: int = 0
         for number, step in enumerate(run.steps, 1)
         if first_step < number <= first_step + STEPS_AT_ONCE or f"step {number}" in quotes
     ]
-    # A transcript's last step is the answer, which has a place of its own.
-    if steps and steps[-1][0] == len(run.steps) and _is_answer(run):
-        quotes["output"] += quotes.pop(f"step {len(run.steps)}", [])
+    if answer_step := _answer_step(run, dict(steps)):
+        quotes["output"] += quotes.pop(f"step {answer_step}", [])
     return html.render(
         "conversation",
         run=run,
         steps=steps,
-        answer_step=len(run.steps) if _is_answer(run) else None,
+        answer_step=answer_step,
         quotes=quotes,
         limit=min(_STEP_CHARACTERS // (2 * len(steps) or 1), 20_000),
         is_short=len(steps) <= _FEW_STEPS,
@@ -50,8 +50,18 @@ def conversation(run: Run, reviews: Sequence["Review"] = (), first_step: int = 0
 def reviews(
     found: Sequence["Review"], tz: str = "UTC", link: Link | None = None, *, is_folded: bool = False
 ) -> Markup:
+    """Show each judge's review. Several that found no fault share one line, to keep the run in sight."""
+    clean = [review for review in found if _is_clean(review)]
+    clean = clean if len(clean) > _FEW_REVIEWS else []
     return html.render(
-        "reviews", is_folded=is_folded, reviews=found, tz=tz, href=link, passage=passage, losses=_losses
+        "reviews",
+        is_folded=is_folded,
+        reviews=[review for review in found if review not in clean],
+        clean=clean,
+        tz=tz,
+        href=link,
+        passage=passage,
+        losses=_losses,
     )
 
 
@@ -87,8 +97,17 @@ def _whole(title: Markup, *parts: Markup) -> Markup:
     return Markup('<div class="vl-stack"><h2>{}</h2>{}</div>').format(title, html.join(*parts))
 
 
-def _is_answer(run: Run) -> bool:
-    return bool(run.steps) and run.steps[-1].kind == "llm" and run.steps[-1].output == run.output
+def _answer_step(run: Run, shown: dict[int, Step]) -> int | None:
+    """Find the step in which a transcript gives its output, so that this is shown once."""
+    last = max((number for number, step in enumerate(run.steps, 1) if step.kind == "llm"), default=0)
+    step = shown.get(last)
+    return last if step and not step.error and step.output is not None and step.output == run.output else None
+
+
+def _is_clean(review: "Review") -> bool:
+    is_settled = all(grading["status"] == "completed" for grading in review.other_gradings[:1])
+    passed = [each["score"] == 1 or each["outcome"] == "not_applicable" for each in review.verdicts]
+    return is_settled and bool(passed) and all(passed)
 
 
 def _quotes(verdicts: Iterable["Row"]) -> defaultdict[str, list[str]]:

@@ -55,6 +55,11 @@ def muted(text: object) -> Markup:
     return Markup('<span class="vl-muted">{}</span>').format(text)
 
 
+def quiet(scores: object) -> Markup:
+    """Show scores without their backgrounds, beside one that matters more."""
+    return Markup('<span class="vl-quiet">{}</span>').format(scores)
+
+
 def block(value: Any) -> Markup:
     return Markup('<div class="vl-block">{}</div>').format(readable(value))
 

@@ -17,7 +17,7 @@ _ONE_LINE = 90
 def passage(value: Any, quotes: Sequence[str] = (), limit: int = 20_000, is_data: bool = False) -> Markup:
     """Show a value. Past `limit` characters, show its two ends and what is quoted."""
     text = _spaced(as_text(value)) if is_data or not isinstance(value, str) else value
-    marks = _merged([match.span() for quote in quotes if (match := _pattern(quote).search(text))])
+    marks = _merged([match.span() for quote in quotes if (match := _find(quote, text))])
     parts: list[str] = []
     position = 0
     for start, stop in _kept(len(text), marks, limit):
@@ -32,7 +32,8 @@ def passage(value: Any, quotes: Sequence[str] = (), limit: int = 20_000, is_data
 
 def preview(value: Any, limit: int = 160) -> str:
     """Give the beginning of a value, on one line."""
-    return " ".join(as_text(value)[: 4 * limit].split())[:limit]
+    line = " ".join(as_text(value)[: 4 * limit].split())
+    return line if len(line) <= limit else f"{line[: limit - 1]}…"
 
 
 def _spaced(text: str) -> str:
@@ -43,10 +44,12 @@ def _spaced(text: str) -> str:
     return text
 
 
-def _pattern(quote: str) -> re.Pattern[str]:
+def _find(quote: str, text: str) -> re.Match[str] | None:
     # The judge saw JSON spaced another way, and may have changed the case.
-    tokens = re.findall(r"\w+|\S", quote)
-    return re.compile(r"\s*".join(map(re.escape, tokens)) or "(?!)", re.IGNORECASE)
+    pattern = r"\s*".join(map(re.escape, re.findall(r"\w+|\S", quote))) or "(?!)"
+    # A quoted 25 is the one that stands alone, not the end of 2025 or 3.25.
+    alone = rf"(?<!\w)(?<!\d[.,]){pattern}(?!\w|[.,]\d)"
+    return re.search(alone, text, re.IGNORECASE) or re.search(pattern, text, re.IGNORECASE)
 
 
 def _kept(length: int, marks: list[tuple[int, int]], limit: int) -> list[tuple[int, int]]:

@@ -10,8 +10,10 @@ from verdictlake.pages.bell import alert_table
 from verdictlake.pages.kit import trends, ui
 from verdictlake.pages.kit.page import Page
 from verdictlake.pages.kit.visit import Visit
+from verdictlake.wording import measure
 
 _ALERTS_SHOWN = 10
+_CRITERIA_SHOWN = 5
 
 
 def show(visit: Visit) -> None:
@@ -27,6 +29,7 @@ def show(visit: Visit) -> None:
         trends.show_rubrics(visit)
         with st.container(border=True, gap="xsmall"):
             trends.show_daily(visit)
+        _show_weak_criteria(visit)
     if rubric := _choose_rubric(visit, visit.remembered(("rubrics of", name), agent.rubrics)):
         worst, best = st.columns(2, border=True)
         with worst:
@@ -38,6 +41,31 @@ def show(visit: Visit) -> None:
         alert_table(visit, visit.lake.alerts(name, visit.filters.judge, _ALERTS_SHOWN))
     with st.container(border=True):
         _show_spend(visit)
+
+
+def _show_weak_criteria(visit: Visit) -> None:
+    most_lost = pl.col("n") * (pl.col("mean") - 1)
+    weak = visit.view.criteria().filter(pl.col("mean") < 1).sort(most_lost, "criterion").head(_CRITERIA_SHOWN)
+    if weak.is_empty():
+        return
+    with st.container(border=True, gap="xsmall"):
+        ui.heading("Where it loses points", "The criterion that is missed most comes first.")
+        ui.table(
+            ["Criterion", "Rubric", "Mean", "95% interval", "Scores"],
+            (
+                [
+                    html.clipped(row["criterion"]),
+                    html.link(
+                        measure(row["judge"], row["rubric"]),
+                        visit.link("runs", judge=row["judge"], rubric=row["rubric"]),
+                    ),
+                    html.score(row["mean"]),
+                    trends.interval(row),
+                    row["n"],
+                ]
+                for row in weak.to_dicts()
+            ),
+        )
 
 
 def _choose_rubric(visit: Visit, rubrics: list[str]) -> str | None:

@@ -8,7 +8,7 @@ import yaml
 
 from verdictlake.display import html
 from verdictlake.pages.kit import jobs, ui
-from verdictlake.pages.kit.visit import Visit
+from verdictlake.pages.kit.visit import ALL_TIME, Visit
 from verdictlake.wording import AGREEMENT_HEADINGS, agreement_cells, counted, mean_and_range, money
 
 if TYPE_CHECKING:
@@ -30,7 +30,12 @@ def agreement_section(visit: Visit) -> None:
                 ([row["rubric"] or _WHOLE_RUN, *agreement_cells(row)] for row in found.people.to_dicts()),
             )
     if found.advice:
-        actions = [("Review runs", visit.link("review")), ("Look back a year", ui.same_page(window="365d"))]
+        actions = [
+            ("Review runs", visit.link("review")),
+            ("Import grades", visit.link("import", kind="grades")),
+        ]
+        if visit.param("window") != ALL_TIME:
+            actions.append(("Show all time", ui.same_page(window=ALL_TIME)))
         ui.notice(found.advice.replace("`", ""), "info", *actions)
     if len(found.estimates):
         with st.container(border=True):

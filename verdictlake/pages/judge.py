@@ -34,6 +34,8 @@ def show(visit: Visit) -> None:
         return
     if name not in known:
         raise NotFoundError(f'There is no judge "{name}".{did_you_mean(name, known)}')
+    if (judge := defined.get(name)) and judge.grader:
+        ui.text(judge.grader.measures, muted=True)
     _show_tiles(visit)
     match ui.url_tabs("tab", _TABS):
         case "scores":
@@ -45,7 +47,7 @@ def show(visit: Visit) -> None:
         case "agreement":
             agreement_section(visit)
         case _:
-            _show_config(visit, name, defined.get(name))
+            _show_config(visit, name, judge)
 
 
 def _show_tiles(visit: Visit) -> None:
@@ -162,7 +164,7 @@ def _show_gradings(visit: Visit) -> None:
                 if row["is_picked"]
                 else f"{row['rule']}, {row['sample_percent'] or 100:g}%",
                 html.muted(row["judge_version"]),
-                html.money(row["cost_usd"]),
+                html.money(row["cost_usd"]) if row["calls"] else None,
                 row["error"] or "",
             ]
             for row in rows.head(_PAGE_SIZE).to_dicts()

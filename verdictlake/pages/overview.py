@@ -9,30 +9,49 @@ import streamlit as st
 from verdictlake.display import html
 from verdictlake.pages.kit import trends, ui
 from verdictlake.pages.kit.page import Page
-from verdictlake.pages.kit.visit import Visit
+from verdictlake.pages.kit.visit import ALL_TIME, Visit
 from verdictlake.wording import counted
 
 _NOISE_SHOWN = 3
+_AGENTS_SHOWN = 12
 
 
 def show(visit: Visit) -> None:
     if not trends.has_scores(visit):
         return
+    _say_what_is_missing(visit)
     _show_tiles(visit)
     with st.container(border=True, gap="xsmall"):
         trends.show_daily(visit)
-    movers = visit.view.movers()
-    dropped, improved = st.columns(2, border=True)
-    with dropped:
-        _show_movers(visit, "Dropped", movers.filter(pl.col("delta") < 0), "worst")
-    with improved:
-        rises = movers.filter(pl.col("delta") > 0).sort("is_significant", "delta", descending=True)
-        _show_movers(visit, "Improved", rises, "best")
-    agents, judges = st.columns([2, 3], border=True)
-    with agents:
+    if (movers := visit.view.movers()).is_empty():
+        ui.text("Drops and improvements show once an agent has scores in the window before too.", muted=True)
+    else:
+        dropped, improved = st.columns(2, border=True)
+        with dropped:
+            _show_movers(visit, "Dropped", movers.filter(pl.col("delta") < 0), "worst")
+        with improved:
+            rises = movers.filter(pl.col("delta") > 0).sort("is_significant", "delta", descending=True)
+            _show_movers(visit, "Improved", rises, "best")
+    with st.container(border=True, gap="xsmall"):
         _show_agents(visit)
-    with judges:
+    with st.container(border=True, gap="xsmall"):
         _show_judges(visit)
+
+
+def _say_what_is_missing(visit: Visit) -> None:
+    """A first look at exports of many ages, with a few scores of their own, must not pass for the whole."""
+    view = visit.view
+    if view.agent or view.rubric or view.judge:
+        return
+    known = len(visit.names.agents)
+    unseen = known - view.tiles()["agents"].item()
+    if unseen <= known / 2:
+        return
+    actions = [("Judges and rules", visit.link("evaluators"))]
+    if visit.param("window") != ALL_TIME:
+        actions.insert(0, ("Show all time", ui.same_page(window=ALL_TIME)))
+    message = f"{unseen:,} of the lake's {known:,} agents have no verdict in this window."
+    ui.notice(message, "info", *actions)
 
 
 def _show_tiles(visit: Visit) -> None:
@@ -44,7 +63,7 @@ def _show_tiles(visit: Visit) -> None:
     )
     ui.tiles(
         ui.Tile("Evals", tiles["evals"], counts, visit.link("runs")),
-        ui.Tile("Agents", tiles["agents"], "with a verdict in this window", "#agents"),
+        ui.Tile("Agents", tiles["agents"], f"of {len(visit.names.agents):,} have a verdict here", "#agents"),
         ui.Tile("Active judges", tiles["judges"], "that graded in this window", "#judges"),
         ui.Tile(
             "Weakest rubric",
@@ -62,32 +81,40 @@ def _show_movers(visit: Visit, title: str, movers: pl.DataFrame, sort: str) -> N
 
 
 def _show_agents(visit: Visit) -> None:
-    ui.heading("Agents", "each with its weakest rubric", anchor="agents")
-    means = visit.cached("agents", visit.view.agents)
-    weakest = means.sort("mean", "agent", "rubric", nulls_last=True).unique(
-        "agent", keep="first", maintain_order=True
+    caption = "The clearest weakness comes first: a low mean of few scores may be chance."
+    ui.heading("Agents", caption, anchor="agents")
+    means = visit.cached("agents", visit.view.agents).drop_nulls("mean")
+    by_agent = means.sort("mean", "rubric").partition_by("agent")
+    ranked = sorted(
+        (rows.to_dicts() for rows in by_agent),
+        key=lambda rows: (min(row["high"] for row in rows), rows[0]["agent"]),
     )
+    shown = ranked if visit.param("agents") == "all" else ranked[:_AGENTS_SHOWN]
     ui.table(
-        ["Agent", "Weakest rubric", "Scores"],
-        (
-            [
-                html.link(row["agent"], visit.link("agent", agent=row["agent"])),
-                html.link(
-                    html.score(row["mean"], row["rubric"]),
-                    visit.link("runs", agent=row["agent"], rubric=row["rubric"], sort="worst"),
-                ),
-                row["n"],
-            ]
-            for row in weakest.to_dicts()
-        ),
+        ["Agent", "Weakest rubric", "95% interval", "Scores", "Other rubrics"],
+        (_agent_row(visit, *rubrics) for rubrics in shown),
     )
+    if len(shown) < len(ranked):
+        ui.links((f"Show all {len(ranked):,}", ui.same_page(agents="all")))
+
+
+def _agent_row(visit: Visit, weakest: dict[str, Any], *others: dict[str, Any]) -> list[object]:
+    agent = weakest["agent"]
+    first, *rest = (
+        html.link(
+            html.score(row["mean"], row["rubric"]), visit.link("runs", agent=agent, rubric=row["rubric"])
+        )
+        for row in (weakest, *others)
+    )
+    name = html.link(agent, visit.link("agent", agent=agent))
+    return [name, first, trends.interval(weakest), weakest["n"], html.quiet(html.join(*rest))]
 
 
 def _show_judges(visit: Visit) -> None:
     ui.heading("Judges", anchor="judges")
     by_judge = groupby(visit.view.evaluators().to_dicts(), lambda row: row["judge"])
     ui.table(
-        ["Judge", "Mean", "Scores", "Failed", "N/A", "First verdict"],
+        ["Judge", "Mean", "95% interval", "Scores", "Failed", "N/A", "First verdict", ""],
         (_judge_row(visit, row, place == 0) for _, rows in by_judge for place, row in enumerate(rows)),
     )
 
@@ -101,10 +128,12 @@ def _judge_row(visit: Visit, row: dict[str, Any], is_first: bool) -> list[object
         html.link(
             html.score(row["mean"], rubric), visit.link("runs", judge=judge, rubric=rubric, sort="worst")
         ),
+        trends.interval(row),
         row["n"],
         html.link(f"{row['failed']:,}", failed) if row["failed"] else 0,
         row["not_applicable"],
         html.day(first, visit.filters.tz) if first and is_first else "",
+        html.link("Do people agree?", visit.link("judge", judge=judge, tab="agreement")) if is_first else "",
     ]
 
 

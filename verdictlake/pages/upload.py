@@ -38,16 +38,25 @@ def show(visit: Visit) -> None:
         ui.empty("Only an admin can upload", "Ask one to add the files, or to make you an admin.")
         return
     ui.text(_ADVICE[kind], muted=True)
-    files = st.file_uploader(
-        "Files", accept_multiple_files=True, key=f"files:{kind}", label_visibility="collapsed"
-    )
+    files = _choose_files(kind)
     read = {"logs": _log_reader, "scores": _score_reader, "grades": _grade_reader}[kind](visit)
     key = f"upload:{kind}"
     if st.button("Read the files", type="primary", disabled=not files or jobs.is_running(key)):
         visit.require_admin()
         jobs.start(key, "Reading", lambda progress: _read_saved(files, read, progress))
-    for result in jobs.watch(key) or ():
+    for result in jobs.watch(key, keeps_messages=False) or ():
         _report(visit, result, kind)
+
+
+def _choose_files(kind: str) -> list[UploadedFile]:
+    files, folder = st.columns(2)
+    chosen = files.file_uploader("Files", accept_multiple_files=True, key=f"files:{kind}")
+    held = folder.file_uploader("Or a whole folder", accept_multiple_files="directory", key=f"folder:{kind}")
+    return [*chosen, *(file for file in held if not _is_hidden(file.name))]
+
+
+def _is_hidden(path: str) -> bool:
+    return any(part.startswith(".") for part in PureWindowsPath(path).parts[1:])
 
 
 Reader = Callable[[list[Path], Progress], list[Any]]
@@ -68,16 +77,18 @@ def _log_reader(visit: Visit) -> Reader:
             "decimal": st.selectbox("Decimal sign", ["point", "comma"], None, placeholder="Work it out"),
             "encoding": st.text_input("Encoding", placeholder="utf-8").strip() or None,
         }
-    return lambda paths, progress: [
-        visit.lake.ingest(
-            paths,
-            agent=agent.strip() or None,
-            format=name,
-            map=_columns(pairs),
-            progress=progress,
-            **spelling,
+
+    def read(paths: list[Path], progress: Progress) -> list[Any]:
+        columns = _columns(pairs)
+        result = visit.lake.ingest(
+            paths, agent=agent.strip() or None, format=name, map=columns, progress=progress, **spelling
         )
-    ]
+        if result.added or result.updated:
+            subject = paths[0].name if len(paths) == 1 else counted(len(paths), "file")
+            visit.audit("logs uploaded", subject, added=result.added, updated=result.updated)
+        return [result]
+
+    return read
 
 
 def _score_reader(visit: Visit) -> Reader:

@@ -9,9 +9,9 @@ from zoneinfo import available_timezones
 import streamlit as st
 
 from verdictlake.pages.kit import ui
-from verdictlake.pages.kit.visit import Filters, Visit
+from verdictlake.pages.kit.visit import ALL_TIME, Filters, Visit
 
-_WINDOWS = ("7d", "30d", "90d")
+_WINDOWS = ("7d", "30d", "90d", ALL_TIME)
 
 
 def show_filters(visit: Visit, names: Sequence[str]) -> None:
@@ -30,19 +30,20 @@ def _choose_name(visit: Visit, name: str) -> None:
         index=None,
         placeholder=f"All {name}s",
         label_visibility="collapsed",
-        width=160,
+        width=160 if chosen is None else min(max(160, 80 + 7 * len(chosen)), 220),
         **ui.in_url(name, chosen),
     )
 
 
 def _choose_window(filters: Filters) -> None:
+    window = st.query_params.get("window") or filters.window
     st.segmented_control(
         "Window",
-        _including(filters.window, _WINDOWS),
+        _including(window, _WINDOWS),
         format_func=ui.escape_markdown,
         required=True,
         label_visibility="collapsed",
-        **ui.in_url("window", filters.window, Filters.window),
+        **ui.in_url("window", window, Filters.window),
     )
     end = None
     with suppress(ValueError):  # The page itself says what is wrong with the date.

@@ -16,6 +16,8 @@ DUE = "grade"
 def start(visit: Visit, key: str, **options: Any) -> None:
     """Start `Lake.grade` with these options."""
     visit.require_admin()
+    if "run" not in options:  # Picking a run is logged wherever it is done.
+        visit.audit("grading started", options.get("judge") or "every judge", **options)
     jobs.start(key, "Grading", lambda progress: visit.lake.grade(progress=progress, **options))
 
 

@@ -51,7 +51,7 @@ def forget(key: str) -> None:
     _jobs().pop(key, None)
 
 
-def watch(key: str) -> Any:
+def watch(key: str, *, keeps_messages: bool = True) -> Any:
     """Show how a job is going. Give its result once it has one; the page is drawn again at that moment."""
     job = _jobs().get(key)
     if job is None:
@@ -59,7 +59,8 @@ def watch(key: str) -> Any:
     if job.thread.is_alive():
         st.fragment(_show_progress, run_every=_POLL_SECONDS)(job)
         return None
-    _show_messages(job)
+    if keeps_messages or job.error:
+        _show_messages(job)
     if job.error:
         ui.notice(job.error, "error")
     return job.result

@@ -7,9 +7,17 @@ if (!window.verdictlakeLinks) {
     event.preventDefault();
     if (link.hash) return reveal(link.hash.slice(1));
     if (link.pathname !== location.pathname || link.closest(".vl-pager")) document.querySelector(".stMain").scrollTo(0, 0);
-    history.pushState({}, "", link.href);
-    dispatchEvent(new PopStateEvent("popstate"));
+    follow(link.href);
   });
+
+  const beforeLogin = sessionStorage.getItem("verdictlakeLink");
+  sessionStorage.removeItem("verdictlakeLink");
+  if (beforeLogin) follow(beforeLogin);
+
+  function follow(address) {
+    history.pushState({}, "", address);
+    dispatchEvent(new PopStateEvent("popstate"));
+  }
 
   function reveal(id) {
     const target = document.getElementById(id);

@@ -41,7 +41,7 @@ def show_app() -> None:
         lake = _lake()
         if viewer := _admitted(lake):
             ACTOR.set(viewer.name)
-            visit = Visit(lake, viewer, Filters.from_url(page.filters), routes)
+            visit = Visit(lake, viewer, Filters.from_url(page.filters).resolved(lake), routes)
             with st.sidebar:
                 _show_menu(visit, page)
             _show_page(visit, page)
@@ -63,6 +63,7 @@ def _admitted(lake: Lake) -> access.Viewer | None:
             ui.empty("verdictlake", "Log in to see where your agents' quality stands.")
             with st.container(horizontal_alignment="center"):
                 st.button("Log in", on_click=st.login, type="primary")
+            _run_script("keep_link.js")
     return viewer
 
 
@@ -83,7 +84,11 @@ def _show_menu(visit: Visit, current: Page) -> None:
     if visit.viewer.is_logged_in:
         ui.text(f"{visit.viewer.name}\n{'Admin' if visit.viewer.is_admin else 'Viewer'}", muted=True)
         st.button("Log out", on_click=st.logout, type="tertiary", icon=":material/logout:")
-    script = (_FOLDER / "links.js").read_text(encoding="utf-8")
+    _run_script("links.js")
+
+
+def _run_script(name: str) -> None:
+    script = (_FOLDER / name).read_text(encoding="utf-8")
     st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 
 
@@ -96,7 +101,7 @@ def _offer_new_data(lake: Lake, shown_version: int) -> None:
 
 def _show_page(visit: Visit, page: Page) -> None:
     if page.needs_lake and not visit.lake.exists():
-        page = all_pages()["import"]
+        visit.go("import")
     subject = visit.param(page.subject) if page.subject else None
     with st.container(horizontal=True, vertical_alignment="center", key="header"):
         kind = html.muted(page.title) if subject else ""

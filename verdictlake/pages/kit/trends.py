@@ -1,6 +1,8 @@
 """The parts that pages of figures share."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 from markupsafe import Markup
@@ -8,8 +10,13 @@ from markupsafe import Markup
 from verdictlake.api.slice import Slice
 from verdictlake.display import html
 from verdictlake.pages.kit import grading, ui
-from verdictlake.pages.kit.visit import Visit
+from verdictlake.pages.kit.visit import ALL_TIME, Visit
 from verdictlake.wording import counted
+
+if TYPE_CHECKING:
+    from verdictlake.charts import Chart
+
+_CLICK = "Click a point for its runs."
 
 
 def show_rubrics(visit: Visit) -> None:
@@ -20,8 +27,7 @@ def show_rubrics(visit: Visit) -> None:
                 row["rubric"],
                 html.score(row["mean"]),
                 html.join(
-                    interval(row),
-                    "·",
+                    row["n"] and html.join(interval(row), "·"),
                     counted(row["n"], "score"),
                     row["failed"] and f"· {row['failed']:,} failed",
                     row["not_applicable"] and f"· {row['not_applicable']:,} N/A",
@@ -35,14 +41,17 @@ def show_rubrics(visit: Visit) -> None:
 
 def show_daily(visit: Visit, view: Slice | None = None, height: int = 340) -> None:
     """Draw the daily chart of the page's slice, or of another. Each point leads to its runs."""
-    from verdictlake.charts.daily import POINT, daily_scores
+    from verdictlake.charts.daily import POINT, daily_scores, one_day_scores
 
+    draw: Callable[[Slice], Chart] = partial(daily_scores, height=height)
     if view is None:
-        view = visit.view
-        ui.heading(
-            "Daily score", "The mean in its 95% band, over the number of scores. Click a point for its runs."
-        )
-    drawing = visit.cached("daily", lambda: daily_scores(view, height), repr(view), height)
+        view, days = visit.view, visit.view.daily()["day"]
+        if len(days) > 1 and days.n_unique() == 1:
+            draw = one_day_scores
+            ui.heading("Scores", f"All are from {days[0]}, so there is no trend yet. {_CLICK}")
+        else:
+            ui.heading("Daily score", f"The mean in its 95% band, over the number of scores. {_CLICK}")
+    drawing = visit.cached("daily", lambda: draw(view), repr(view), height)
     event = st.altair_chart(
         drawing, width="stretch", on_select="rerun", selection_mode=POINT, alt="Daily mean score per rubric"
     )
@@ -83,12 +92,11 @@ def show_next_step(visit: Visit) -> None:
         grading.offer_first_judges(visit)
     else:
         advice = "Widen the window, clear the filters, or grade what is due."
-        wider = (
-            "Show 90 days, unfiltered",
-            visit.link("overview", window="90d", agent=None, rubric=None, judge=None),
-        )
+        everything = visit.link("overview", window=ALL_TIME, end=None, agent=None, rubric=None, judge=None)
+        wider = ("Show all time, unfiltered", everything)
         ui.empty("No scores here", advice, wider, ("Grade what is due", visit.link("evaluators")), runs)
 
 
 def interval(mean: dict[str, Any]) -> Markup:
-    return html.muted("–" if mean["low"] is None else f"{mean['low']:.2f} to {mean['high']:.2f}")
+    span = "–" if mean["low"] is None else f"{mean['low']:.2f} to {mean['high']:.2f}"
+    return Markup('<span class="vl-muted vl-nowrap">{}</span>').format(span)

@@ -1,7 +1,7 @@
 """One drawing of a page: the lake, who is looking, and what the URL asks for."""
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, cast
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 HOME = "overview"
+ALL_TIME = "all"
 _QUARTER_HOUR = 900
 
 
@@ -40,6 +41,12 @@ class Filters:
         """Read the named filters, and those of time. A page ignores the others, and passes them on."""
         wanted = ("window", "end", "tz", *names)
         return cls(**{name: value for name in wanted if (value := st.query_params.get(name))})
+
+    def resolved(self, lake: Lake) -> Self:
+        """Turn the window of all time into its number of days."""
+        if self.window != ALL_TIME or not lake.exists():
+            return self
+        return replace(self, window=lake.whole_window(self.end, self.tz))
 
 
 @dataclass(frozen=True)
@@ -98,6 +105,10 @@ class Visit:
         if not self.viewer.is_admin:
             raise VerdictlakeError("Only an admin can do that. Nothing was changed.")
         ACTOR.set(self.viewer.name)  # Callbacks and fragments run without the shell, which sets it too.
+
+    def audit(self, action: str, subject: str, **detail: object) -> None:
+        """Log what a person did, where the same work by a scheduled job would only flood the log."""
+        self.lake.store.write(lambda change: change.audit(action, subject, **detail))
 
 
 @st.cache_resource(max_entries=128, ttl=_QUARTER_HOUR, show_spinner=False)

@@ -5,6 +5,7 @@ import json
 import streamlit as st
 
 from verdictlake.display import html
+from verdictlake.display.passages import preview
 from verdictlake.pages.kit import ui
 from verdictlake.pages.kit.visit import Visit
 
@@ -15,8 +16,7 @@ _DETAIL_LENGTH = 200
 def show_audit(visit: Visit) -> None:
     search = visit.param("q") or ""
     st.text_input("Search", placeholder="A person, an action or a name", width=320, **ui.in_url("q", search))
-    asked = visit.param("page") or ""
-    page = int(asked) if asked.isdecimal() and 0 < int(asked[:9]) < 10**8 else 1
+    page = ui.page_number()
     rows = visit.lake.audit_log(search, _PER_PAGE + 1, (page - 1) * _PER_PAGE).to_dicts()
     if not rows:
         ui.empty(
@@ -36,11 +36,9 @@ def show_audit(visit: Visit) -> None:
             for row in rows[:_PER_PAGE]
         ),
     )
-    newer = [("Newer", ui.same_page(page=page - 1))] if page > 1 else []
-    older = [("Older", ui.same_page(page=page + 1))] if len(rows) > _PER_PAGE else []
-    ui.links(*newer, *older)
+    ui.pager(page, len(rows) > _PER_PAGE)
 
 
 def _summary(detail: str) -> str:
-    text = ", ".join(f"{name}: {html.readable(value)}" for name, value in json.loads(detail).items())
-    return text if len(text) <= _DETAIL_LENGTH else f"{text[:_DETAIL_LENGTH]}…"
+    facts = (f"{name}: {preview(value)}" for name, value in json.loads(detail).items() if value is not None)
+    return preview(", ".join(facts), _DETAIL_LENGTH)

@@ -1,7 +1,7 @@
 -- One row per grading of a run in the window, the latest run first, with no prompt or reply.
 select
     run_id, agent, started_at, judge, status, error, judge_version, rule, sample_percent, is_picked,
-    duration_ms, cost_usd, finished_at
+    duration_ms, calls, cost_usd, finished_at
 from gradings
 where passes(judge, $judge) and campaign_id is null and passes(agent, $agent) and passes(status, $status)
     and started_at >= $start and started_at < $stop

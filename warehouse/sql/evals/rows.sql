@@ -1,5 +1,11 @@
 -- One row per chosen run, with its verdicts, the lowest first. Joining on the start time skips other days.
-with verdicts as (
+with standing as (
+    select *, min(score) over (partition by run_id) as lowest
+    from standing_verdicts
+    semi join chosen using (started_at, run_id)
+    where mode = 'single' and passes(rubric, $rubric) and passes(judge, $judge)
+),
+verdicts as (
     select
         run_id,
         list(
@@ -7,11 +13,11 @@ with verdicts as (
             order by score nulls last, rubric, judge
         ) as verdicts,
         bool_and(sample_percent is null) as is_picked,
+        -- An imported score may have no reasons. Those of full marks cannot stand in for them.
         first(reasoning order by $prefers_failures and outcome = 'failed' desc, score nulls last, rubric, judge)
+            filter (reasoning is not null and (score < 1 or outcome = 'failed' or lowest >= 1 or lowest is null))
             as reasoning
-    from standing_verdicts
-    semi join chosen using (started_at, run_id)
-    where mode = 'single' and passes(rubric, $rubric) and passes(judge, $judge)
+    from standing
     group by run_id
 ),
 stars as (
