@@ -52,6 +52,6 @@ def test_an_analyst_goes_from_a_mover_to_its_cause_a_candidate_and_the_judge(app
     app.visit("judge", judge="q", tab="agreement").shows("The score that people would give")
     assert "92%" in app.text()
     assert AWKWARD in app.text()
-    app.click("Compare with the current version").shows("Cost per run")
+    app.click("Edit this judge").click("Compare with people").shows("Cost per run")
     assert "which version is closer to people, on 12 runs" in app.text()
     assert errors == []

@@ -18,6 +18,8 @@ CONFIG = {
     "judges": [{"name": "done", "builtin": "completion"}],
     "rules": [{"name": "everyday", "agents": ["*"], "judges": ["done"]}],
 }
+# The provider needs an older Authlib than the app should be tested with, so uv gives it an environment.
+PROVIDER = [sys.executable, "-m", "uv", "tool", "run", "--with", "authlib<1.7", "oidc-provider-mock@0.3.4"]
 SECRETS = """
 [auth]
 redirect_uri = "http://127.0.0.1:{port}/oauth2callback"
@@ -102,9 +104,7 @@ def test_members_log_in_viewers_only_read_and_give_stars_and_the_audit_log_names
         return app.settle()
 
     with (
-        serving(
-            [sys.executable, "-m", "oidc_provider_mock", "--port", provider], provider, tmp_path / "oidc.log"
-        ),
+        serving([*PROVIDER, "--port", provider], provider, tmp_path / "oidc.log"),
         serving_lake(lake.path, port=port, log=tmp_path / "app.log", cwd=tmp_path) as url,
     ):
         stranger = log_in("eve@example.com").shows("eve@example.com is not a member")

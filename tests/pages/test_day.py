@@ -142,7 +142,6 @@ def test_a_folder_of_real_exports_leads_to_the_weakest_agent_its_faults_and_the_
     app = open_app(lake).visit().shows("There is no lake at")
     app.page.locator("input[type=file]").last.set_input_files(folder)
     expect(app.page.get_by_role("button", name="Read the files")).to_be_enabled()
-    app.page.wait_for_load_state("networkidle")
     app.settle().click("Read the files").shows("54 runs added.")
     app.click("Grade them").click("Grade with the free graders").shows("completed, 0 failed")
     app.click("See the scores").shows("agents have no verdict in this window").click("Show all time")

@@ -130,6 +130,33 @@ def test_a_notebook_shows_a_lake_a_run_and_an_eval_with_their_text_as_text(lake)
     assert "mathjax_ignore" in shown
 
 
+def test_the_whole_window_reaches_the_first_run_in_the_reporting_zone(lake):
+    add_verdicts(lake, [1.0], at="2026-11-30T23:30:00Z")
+    add_verdicts(lake, [0.0], at="2026-12-02T12:00:00Z")
+    assert lake.whole_window("2026-12-02") == "3d"
+    assert lake.whole_window("2026-12-02", "Asia/Tokyo") == "2d"
+    assert lake.whole_window("2020-01-01") == "1d"
+
+
+def test_a_row_gives_the_reasons_for_lost_points_when_its_lowest_score_has_none(lake):
+    silent, explained = add_verdicts(lake, [0.0, 0.1], reasoning=None)
+    fine = a_verdict(silent, 1.0, judge="b", reasoning="Fine.")
+    store_verdicts(lake, [fine, a_verdict(explained, 0.5, judge="b", reasoning="Half.")])
+    assert lake.runs()["reasoning"].to_list() == [None, "Half."]
+
+
+def test_an_answer_shows_once_with_a_quoted_number_marked_where_it_stands_alone(lake):
+    answer = "In 2025, 3.25 became 25."
+    steps = [Step("llm", output=answer), Step("other", "user", "Thanks.")]
+    (run,) = store_runs(lake, [a_run(output=answer, steps=steps)])
+    evidence = [{"quote": "25", "is_found": True, "place": "output"}]
+    criteria = [{"name": "correct", "status": "fail", "points": 0, "max_points": 10, "evidence": evidence}]
+    store_verdicts(lake, [a_verdict(run, 0.0, points=0, max_points=10, criteria=criteria)])
+    shown = lake.eval(run.run_id)._repr_html_()
+    assert shown.count("In 2025") == 1
+    assert shown.index("In 2025, 3.25 became <mark>25</mark>.") < shown.index("Thanks.")
+
+
 def test_a_quote_is_marked_however_its_json_was_spaced_and_survives_shortening(lake):
     steps = [
         Step("tool", "find", output='{"city":"Łódź","price":40.00}'),

@@ -1,11 +1,12 @@
 """The daily score of each rubric."""
 
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import altair as alt
 import polars as pl
 
-from verdictlake.charts.palette import NEUTRAL, rubric_colours, rubric_shapes
+from verdictlake.charts.palette import NEUTRAL, SHAPES, rubric_colours
 from warehouse.figures.window import Window
 
 if TYPE_CHECKING:
@@ -92,7 +93,8 @@ def _days(window: Window) -> alt.X:
 
 def _scores(view: "Slice", days: pl.DataFrame) -> alt.LayerChart:
     rubrics = days["rubric"].unique(maintain_order=True).to_list()
-    colours, shapes = rubric_colours(view), rubric_shapes(view)
+    colours = rubric_colours(view)
+    shapes = dict(zip(colours, cycle(SHAPES)))
     legend = (
         alt.Legend(orient="top", title=None, columns=8, labelLimit=220, symbolOpacity=1, symbolSize=90)
         if len(rubrics) > 1

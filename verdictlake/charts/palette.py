@@ -15,12 +15,5 @@ NEUTRAL = "#8a90a0"
 
 def rubric_colours(view: "Slice") -> dict[str, str]:
     """Give every rubric of the lake its colour, which no filter and no later rubric changes."""
-    return dict(zip(_rubrics(view), cycle(COLOURS)))
-
-
-def rubric_shapes(view: "Slice") -> dict[str, str]:
-    return dict(zip(_rubrics(view), cycle(SHAPES)))
-
-
-def _rubrics(view: "Slice") -> list[str]:
-    return [row["rubric"] for row in view._snapshot.rows("evals/rubrics_by_age")]
+    by_age = view._snapshot.query("evals/rubrics_by_age")["rubric"].to_pylist()
+    return dict(zip(by_age, cycle(COLOURS)))

@@ -1,22 +1,18 @@
 """The part of the Judge page that says how far the judge can be trusted."""
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import streamlit as st
-import yaml
 
 from verdictlake.display import html
-from verdictlake.pages.kit import jobs, ui
+from verdictlake.pages.kit import ui
 from verdictlake.pages.kit.visit import ALL_TIME, Visit
-from verdictlake.wording import AGREEMENT_HEADINGS, agreement_cells, counted, mean_and_range, money
+from verdictlake.wording import AGREEMENT_HEADINGS, agreement_cells, counted, mean_and_range
 
 if TYPE_CHECKING:
-    from pipelines.grading.config import Judge
     from verdictlake.api.calibration import Calibration
-    from verdictlake.api.drafts import DraftComparison
 
-_WHOLE_RUN = "whole run"
+WHOLE_RUN = "whole run"
 _KAPPA = "Kappa is 1 for full agreement, and 0 for what chance would give."
 
 
@@ -27,7 +23,7 @@ def agreement_section(visit: Visit) -> None:
             ui.heading("With people", f"One star counts as 0, and five as 1. {_KAPPA}")
             ui.table(
                 ["Rubric", *AGREEMENT_HEADINGS],
-                ([row["rubric"] or _WHOLE_RUN, *agreement_cells(row)] for row in found.people.to_dicts()),
+                ([row["rubric"] or WHOLE_RUN, *agreement_cells(row)] for row in found.people.to_dicts()),
             )
     if found.advice:
         actions = [
@@ -57,10 +53,10 @@ def agreement_section(visit: Visit) -> None:
     if len(found.disagreements):
         with st.container(border=True):
             _show_disagreements(visit, found)
-    judge = next((each for each in visit.config.judges if each.name == visit.filters.judge), None)
-    if judge and len(found.people) and visit.viewer.is_admin:
-        with st.container(border=True):
-            _offer_trial(visit, judge)
+    name = visit.filters.judge
+    if len(found.people) and visit.viewer.is_admin and any(each.name == name for each in visit.config.judges):
+        advice = "Before you save an edit, you can see whether it comes closer to these grades."
+        ui.notice(advice, "info", ("Edit this judge", visit.link("edit-judge", name=name)))
 
 
 def _show_estimates(found: "Calibration") -> None:
@@ -72,7 +68,7 @@ def _show_estimates(found: "Calibration") -> None:
         ["Rubric", "People would give", "The judge gives", "The drawn grades alone", "From"],
         (
             [
-                row["rubric"] or _WHOLE_RUN,
+                row["rubric"] or WHOLE_RUN,
                 html.figure(mean_and_range(row["estimate"], row["low"], row["high"])),
                 html.join(
                     html.score(row["judge_mean"]),
@@ -104,43 +100,3 @@ def _show_disagreements(visit: Visit, found: "Calibration") -> None:
             for row in found.disagreements.to_dicts()
         ),
     )
-
-
-def _offer_trial(visit: Visit, judge: "Judge") -> None:
-    from pipelines.settings_file import parse_settings
-
-    key = f"draft:{judge.name}"
-    ui.heading(
-        "Try an edit", "It grades the runs that people graded. Its calls are paid for, but no trend changes."
-    )
-    fields = judge.model_dump(mode="json", exclude_defaults=True)
-    text = st.text_area(
-        "The draft, as YAML", yaml.safe_dump(fields, sort_keys=False, allow_unicode=True), height=240
-    )
-    if st.button("Compare with the current version", disabled=jobs.is_running(key)):
-        visit.require_admin()
-        draft, scope = parse_settings(text, "The draft", type(judge)), asdict(visit.filters)
-        jobs.start(
-            key,
-            "Trying the draft",
-            lambda progress: visit.lake.compare_draft(draft, restricted=True, progress=progress, **scope),
-        )
-    if tried := jobs.watch(key):
-        _show_trial(tried)
-
-
-def _show_trial(tried: "DraftComparison") -> None:
-    ui.notice(repr(tried))
-    ui.table(
-        ["Rubric", "Version", *AGREEMENT_HEADINGS],
-        (
-            [row["rubric"] or _WHOLE_RUN, row["version"], *agreement_cells(row)]
-            for row in tried.agreement.to_dicts()
-        ),
-    )
-    ui.table(
-        ["Version", "Runs", "Not scored", "Cost per run"],
-        ([version, runs, unscored, money(usd)] for version, runs, unscored, usd in tried.costs.rows()),
-    )
-    if tried.errors:
-        ui.notice(f"Some gradings failed. {tried.errors[0]}", "warning")

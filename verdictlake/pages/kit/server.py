@@ -47,4 +47,5 @@ def serve(
 def _load_pages() -> None:
     """Import what the first page needs while the browser is still fetching Streamlit's scripts."""
     import_module("verdictlake.pages.kit.shell").all_pages()
-    import_module("verdictlake.charts")
+    for name in ("warehouse.figures.scan", "pandas", "verdictlake.charts"):
+        import_module(name)
