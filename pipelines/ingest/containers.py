@@ -21,7 +21,7 @@ def is_json_lines(stream: IO[bytes]) -> bool:
     return not head.startswith(BINARY_STARTS) and not json_text.is_document(head) and json_text.is_lines(head)
 
 
-def cut(stream: IO[bytes], size: int, names: Collection[str]) -> Iterator[Piece]:
+def cut(stream: IO[bytes], size: int, names: Collection[str], *, is_growing: bool = False) -> Iterator[Piece]:
     """Cut a whole file of any kind. `names` are columns that a table's header may have."""
     head = _head(stream)
     if head.startswith(_PARQUET):
@@ -36,7 +36,7 @@ def cut(stream: IO[bytes], size: int, names: Collection[str]) -> Iterator[Piece]
         return json_text.cut_lines(stream, size, 1)
     if head.count(b"\0") * 500 > len(head) + 2000:
         raise UnknownFormatError("It is neither text, Parquet nor a workbook.")
-    return sheets.cut_csv(stream, names)
+    return sheets.cut_csv(stream, names, is_growing=is_growing)
 
 
 def _head(stream: IO[bytes]) -> bytes:
@@ -48,12 +48,13 @@ def _cut_zip(stream: IO[bytes], size: int, names: Collection[str]) -> Iterator[P
         archive = ZipFile(stream)
         check_expansion(sum(member.file_size for member in archive.infolist()), size)
         if {"xl/workbook.xml", "content.xml"} & set(archive.namelist()):
+            sheets.check_extent(archive)
             yield from sheets.cut_workbook(stream, names)
             return
         for each in all_formats().values():
             if each.unzip and (records := each.unzip(archive)) is not None:
                 yield from json_text.gather(enumerate(records, 1))
                 return
-    except (BadZipFile, zlib.error, ValueError, RuntimeError, EOFError, KeyError) as error:
+    except (BadZipFile, zlib.error, ValueError, RuntimeError, OSError, EOFError, KeyError) as error:
         raise UnreadableError(f"The zip archive is cut off or damaged: {cause_of(error)}.") from error
     raise UnknownFormatError("It is a zip archive of no known log format. Unpack it first.")

@@ -18,6 +18,7 @@ from pipelines.ingest.sources import CUT_OFF, Source, cause_of, opened
 from pipelines.ingest.staging import Chunk, FileFacts
 
 _FILES_PER_TASK = 5_000
+_BUFFER_BYTES = 4096  # A buffered writer leaves its file at a multiple of this.
 
 
 @dataclass
@@ -78,6 +79,7 @@ class Feed:
         length = size - tail
         opening = self._bookmarks.open(source, stream, length, self._settings, self._options.agent)
         bookmark = opening.bookmark
+        is_recent = datetime.now(UTC) - source.modified_at < SETTLING_TIME
         pieces: Iterable[Piece] = ()
         if opening.known_bytes == size and not is_cut_off:
             self._pass_over(bookmark)
@@ -89,7 +91,8 @@ class Feed:
                 stream, length if is_cut_off else size, line, is_unfinished=is_cut_off
             )
         else:
-            pieces = containers.cut(stream, size, self._names)
+            is_growing = is_recent and _is_appended_to(stream, size, opening.known_bytes)
+            pieces = containers.cut(stream, size, self._names, is_growing=is_growing)
         file = FileFacts(
             source.name, bookmark.agent, source.modified_at, bookmark.origin, opening.known_lines
         )
@@ -97,7 +100,7 @@ class Feed:
         for piece in pieces:
             if source.name in self.refusals:
                 return
-            if isinstance(piece, Unfinished) and datetime.now(UTC) - source.modified_at < SETTLING_TIME:
+            if isinstance(piece, Unfinished) and is_recent:
                 self.unfinished.append(f"{source.name}:{piece.line}")
                 bookmark.stamp = ""
             elif isinstance(piece, Unfinished):
@@ -129,3 +132,9 @@ class Feed:
         self.unchanged_files += 1
         if self._options.agent not in (None, bookmark.agent):
             self.kept_agents[bookmark.file] = bookmark.agent
+
+
+def _is_appended_to(stream: IO[bytes], size: int, known_bytes: int) -> bool:
+    """Tell a table that a logger is writing from one that was saved with no line break at its end."""
+    stream.seek(max(known_bytes - 1, 0))
+    return size % _BUFFER_BYTES == 0 or (known_bytes > 0 and stream.read(1) == b"\n")

@@ -9,6 +9,7 @@ from warehouse.errors import VerdictlakeError, did_you_mean
 
 MAX_RECORD_BYTES = 128 * 2**20
 MAX_NESTING = 200
+MAX_SHEET_CELLS = 20_000_000
 MAX_EXPANSION = 200
 """How many times its own size a compressed file may hold, once that is over `FREE_EXPANSION_BYTES`."""
 FREE_EXPANSION_BYTES = 256 * 2**20

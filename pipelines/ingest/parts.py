@@ -1,12 +1,14 @@
 """The pieces that a file is cut into, each small enough for one worker to read at once."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from pipelines.ingest.formats import Record
+from pipelines.ingest.options import UnreadableError
 
 
 class Reject(NamedTuple):
@@ -83,7 +85,11 @@ class Batch:
 
     def sheet(self) -> Sheet:
         lines = range(self.first_line, self.first_line + len(self.rows))
-        return Sheet(tuple(self.rows.schema.names), list(map(_values, self.rows.columns)), lines)
+        try:
+            self.rows.validate(full=True)
+            return Sheet(tuple(self.rows.schema.names), list(map(_values, self.rows.columns)), lines)
+        except (ValueError, OverflowError, KeyError, pa.ArrowException) as error:
+            raise UnreadableError(f"A column holds a damaged value: {error!s:.120}.") from error
 
 
 Part = Lines | Texts | Sheet | Batch
@@ -96,7 +102,8 @@ def _values(column: pa.Array) -> list[Any]:
     elif pa.types.is_decimal(kind):
         column = column.cast(pa.float64())
     elif pa.types.is_binary(kind) or pa.types.is_large_binary(kind):
-        column = column.cast(pa.large_string())
+        with suppress(pa.ArrowInvalid):  # Bytes that are no text, such as a picture's, are stored as base64.
+            column = column.cast(pa.large_string())
     values: list[Any] = column.to_pylist(maps_as_pydicts="lossy")
     if pa.types.is_floating(kind):
         return [None if value != value else value for value in values]

@@ -11,6 +11,7 @@ from pipelines.ingest.formats.own import OWN, has_content, layout_of, read_sheet
 from pipelines.ingest.json_text import NOT_AN_OBJECT, TOO_DEEP, decode
 from pipelines.ingest.options import Options, UnknownFormatError, UnreadableError
 from pipelines.ingest.parts import Batch, Part, Reject, Sheet
+from pipelines.ingest.reading.values import dig, mapping
 from warehouse.errors import did_you_mean
 
 Shape = tuple[str, ...]
@@ -65,7 +66,8 @@ class PartReader:
 
     def _read_table(self, sheet: Sheet) -> None:
         formats = {self._format_of(record) for _, record in islice(sheet.records(), 5) if record}
-        if formats - {OWN, None}:
+        has_paths = any("." in name and name not in sheet.header for _, name in self._mapping)
+        if formats - {OWN, None} or has_paths:
             for line, record in sheet.records():
                 self._read_value(line, record)
             self._read_own([_as_sheet(shape, records) for shape, records in self._own.items()])
@@ -92,6 +94,8 @@ class PartReader:
                 self.rejects.append(Reject(line, str(error)))
 
     def _read_value(self, line: int, value: Any, *, is_inner: bool = False) -> Format | None:
+        if self._mapping and type(value) is dict:
+            _lift_nested(value, self._options.mapping.values())
         if type(value) is dict and (found := self._format_of(value)):
             if found is OWN:
                 self._own[tuple(value)].append((line, value))
@@ -174,11 +178,19 @@ class PartReader:
         )
 
 
-def missing_column(mapping: dict[str, str], titles: Iterable[str]) -> str | None:
-    for field, column in mapping.items():
+def missing_column(columns: dict[str, str], titles: Iterable[str]) -> str | None:
+    for field, column in columns.items():
         if plain_name(column) not in map(plain_name, titles):
             return f'--map {field}={column}: it has no column "{column}".{did_you_mean(column, titles)}'
     return None
+
+
+def _lift_nested(record: Record, columns: Iterable[str]) -> None:
+    """Make a column of each value that `--map` names by a path, such as `request.text`."""
+    for column in columns:
+        *path, leaf = column.split(".")
+        if path and column not in record and leaf in (holder := mapping(dig(record, *path))):
+            record[column] = holder.pop(leaf)
 
 
 def _recognises(candidate: Format, record: Record) -> bool:

@@ -5,8 +5,10 @@ import io
 import re
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import reduce
 from itertools import chain, islice
 from typing import IO, Any
+from zipfile import ZipFile
 
 import msgspec
 import pyarrow as pa
@@ -14,7 +16,13 @@ import pyarrow.parquet as pq
 
 from pipelines.ingest.cells import plain_name
 from pipelines.ingest.json_text import NOT_UTF8, TOO_LARGE
-from pipelines.ingest.options import MAX_RECORD_BYTES, PART_BYTES, PART_RECORDS, UnreadableError
+from pipelines.ingest.options import (
+    MAX_RECORD_BYTES,
+    MAX_SHEET_CELLS,
+    PART_BYTES,
+    PART_RECORDS,
+    UnreadableError,
+)
 from pipelines.ingest.parts import Batch, Reject, Sheet, Unfinished
 from pipelines.ingest.sources import cause_of, check_expansion, peek
 from warehouse.errors import VerdictlakeError
@@ -24,13 +32,17 @@ FRAME = "dataframe"
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 30
+_PARQUET_ROWS_AT_ONCE = 32
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^<>]*+(?<!/)>')
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 Row = tuple[int, Sequence[Any]]
 
 
-def cut_csv(stream: IO[bytes], names: Collection[str]) -> Iterator[Sheet | Reject | Unfinished]:
-    """`names` are columns that the header may have."""
+def cut_csv(
+    stream: IO[bytes], names: Collection[str], *, is_growing: bool
+) -> Iterator[Sheet | Reject | Unfinished]:
+    """`names` are columns that the header may have. In a growing file, a row needs its line break."""
     csv.field_size_limit(MAX_RECORD_BYTES)
     head = peek(stream, 2**16).decode("utf-8-sig", "replace")
     trials = {
@@ -43,7 +55,7 @@ def cut_csv(stream: IO[bytes], names: Collection[str]) -> Iterator[Sheet | Rejec
         # A title may hold a stray quote, so the rows above the header are passed over leniently.
         above = csv.reader(iter(text.readline, ""), delimiter=separator)
         deque(islice(above, trials[separator][1]), maxlen=0)
-        yield from _sheets(_csv_rows(text, separator, above.line_num + 1), separator)
+        yield from _sheets(_csv_rows(text, separator, above.line_num + 1, is_growing), separator)
     finally:
         if not stream.closed:
             text.detach()
@@ -71,15 +83,41 @@ def cut_workbook(stream: IO[bytes], names: Collection[str]) -> Iterator[Sheet | 
         yield from _sheets(enumerate(rows[start:], start + 1), "")
 
 
+def check_extent(workbook: ZipFile) -> None:
+    """The reader sets memory aside for every cell up to the farthest, and aborts the process if it cannot."""
+    for name in workbook.namelist():
+        if name.startswith("xl/worksheets/") and (cells := _FILLED_CELL.findall(workbook.read(name))):
+            letters = max({column for column, _ in cells}, key=lambda column: (len(column), column)).decode()
+            width = reduce(lambda number, letter: number * 26 + ord(letter) - ord("@"), letters, 0)
+            if width * (height := max(int(row) for _, row in cells)) > MAX_SHEET_CELLS:
+                raise UnreadableError(
+                    f"A sheet reaches to {letters}{height}, past the limit of {MAX_SHEET_CELLS:,} cells. "
+                    "Clear any stray cell, or save it as CSV."
+                )
+
+
 def cut_parquet(stream: IO[bytes], size: int) -> Iterator[Batch]:
     try:
         file = pq.ParquetFile(stream)
         groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
-        check_expansion(unpacked := sum(group.total_byte_size for group in groups), size)
-        count = file.metadata.num_rows * PART_BYTES // max(unpacked, 1)
-        yield from _numbered(file.iter_batches(min(max(count, 1), 4096)))
-    except (pa.ArrowException, OSError) as error:
+        check_expansion(sum(group.total_byte_size for group in groups), size)
+        yield from _numbered(_filled(file.iter_batches(_PARQUET_ROWS_AT_ONCE, use_threads=False), size))
+    except (pa.ArrowException, OSError, ValueError) as error:
         raise UnreadableError(f"It cannot be read as Parquet: {cause_of(error)}.") from error
+
+
+def _filled(batches: Iterable[pa.RecordBatch], file_size: int) -> Iterator[pa.RecordBatch]:
+    """Join small batches into parts. A file's stated sizes count a repeated text once, so they cannot tell."""
+    held: list[pa.RecordBatch] = []
+    unpacked = given = 0
+    for batch in batches:
+        held.append(batch)
+        check_expansion(unpacked := unpacked + batch.get_total_buffer_size(), file_size)
+        if unpacked - given >= PART_BYTES or len(held) * _PARQUET_ROWS_AT_ONCE >= PART_RECORDS:
+            yield pa.concat_batches(held)
+            held, given = [], unpacked
+    if held:
+        yield pa.concat_batches(held)
 
 
 def cut_frame(frame: Any) -> Iterator[Batch | Sheet]:
@@ -130,13 +168,20 @@ def _best_header(rows: Iterable[Sequence[str]], names: Collection[str]) -> tuple
     return best, merits.index(best)
 
 
-def _csv_rows(text: IO[str], separator: str, line: int) -> Iterator[Row | Reject | Unfinished]:
+def _csv_rows(
+    text: IO[str], separator: str, line: int, is_growing: bool
+) -> Iterator[Row | Reject | Unfinished]:
     """Give each row with its first line. After a broken row, go on from its second line."""
     taken: list[str] = []
     again: deque[str] = deque()
 
     def lines() -> Iterator[str]:
         while each := again.popleft() if again else text.readline(MAX_RECORD_BYTES + 1):
+            if len(each) > MAX_RECORD_BYTES:
+                while each and not each.endswith(("\n", "\r")):
+                    each = text.readline(PART_BYTES)
+                taken.append("\n")
+                raise csv.Error("past the limit")
             taken.append(each)
             yield each
 
@@ -163,7 +208,7 @@ def _csv_rows(text: IO[str], separator: str, line: int) -> Iterator[Row | Reject
         else:
             is_short = len(cells) < narrowest and bool(taken[-1].strip())
             narrowest = len(cells) if is_short or not narrowest else narrowest
-            if is_short and not taken[-1].endswith(("\n", "\r")):
+            if (is_short or is_growing) and not taken[-1].endswith(("\n", "\r")):
                 yield Unfinished(line)
             elif any(not each.isascii() and _UNDECODED.search(each) for each in taken):
                 yield Reject(line, NOT_UTF8)

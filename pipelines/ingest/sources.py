@@ -193,7 +193,11 @@ def _file(path: str, *, is_named: bool) -> Iterator[Source]:
         modified_at = datetime.fromtimestamp(status.st_mtime, UTC)
         stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
         name = os.fsencode(path).decode(errors="replace")
-        yield Source(name, status.st_size, modified_at, stamp, lambda: Path(path).open("rb"), is_named)
+        yield Source(name, status.st_size, modified_at, stamp, partial(_open, path), is_named)
+
+
+def _open(path: str) -> IO[bytes]:
+    return Path(path).open("rb")
 
 
 def _on_s3(pattern: str) -> Iterator[Source]:

@@ -176,3 +176,15 @@ def test_a_damaged_inspect_archive_is_a_reject(lake, write, tmp_path):
     done = lake.ingest(path, write(SHAPES["atif"](CHAT)))
     assert (done.added, done.rejected) == (1, 1)
     assert "damaged" in lake.sql("select reason from rejects").item()
+
+
+def test_claude_code_s_notes_about_a_session_are_neither_runs_nor_rejects(read):
+    notes = [
+        {"type": "custom-title", "customTitle": "Orders", "sessionId": "s1"},
+        {"type": "last-prompt", "lastPrompt": "Where is 7?", "sessionId": "s1"},
+        {"type": "queue-operation", "operation": "enqueue", "content": "Go on", "sessionId": "s1"},
+        {"type": "mode", "mode": "normal", "sessionId": "s1"},
+    ]
+    own = {"type": "chat-turn", "sessionId": "s2", "question": "Not a note?"}
+    found = read(*notes, *SHAPES["claude-code"](Chat("r1", "Where is 7?", "Shipped.", [])), own)
+    assert [run["input"] for run in found] == ["Where is 7?", "Not a note?"]

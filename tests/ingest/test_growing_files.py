@@ -81,12 +81,17 @@ def test_a_csv_row_that_is_being_written_is_read_next_time(lake, tmp_path):
     assert (lake.ingest(sheet).added, column(lake, "output")) == (1, ["It is so", "Yes"])
 
 
-def test_a_csv_row_read_before_its_last_cell_was_whole_is_not_left_as_a_second_run(lake, tmp_path):
-    (sheet := tmp_path / "answers.csv").write_text("question,answer\nOne?,Yes\nTwo?,It i")
+@pytest.mark.parametrize("sign", ["it grew", "a full buffer"])
+def test_a_logger_s_csv_row_waits_for_its_line_break_or_for_an_hour(lake, tmp_path, sign):
+    (sheet := tmp_path / "answers.csv").write_text("question,answer\nOne?,Yes\n")
+    if sign == "it grew":
+        lake.ingest(sheet)
+    append(sheet, "Two?,It i".rjust(4096 - sheet.stat().st_size if sign == "a full buffer" else 0, "-"))
     lake.ingest(sheet)
-    append(sheet, "s so\n")
+    append(sheet, "s so\nThree?,No" if sign == "it grew" else "s so\nThree?,No\n")
     lake.ingest(sheet)
-    assert column(lake, "output") == ["It is so", "Yes"]
+    age(sheet, hours=2)
+    assert (lake.ingest(sheet).rejected, column(lake, "output")) == (0, ["It is so", "No", "Yes"])
 
 
 def test_a_json_array_that_is_being_written_gives_its_whole_items(lake, log):

@@ -22,7 +22,8 @@ def table(lake, tmp_path):
     "text",
     [
         "run_id,judge,rubric,score\nr1,old,accuracy,0.125\nr2,old,accuracy,1\n",
-        "\ufeffScores of May\n\nRun ID;Evaluator;Metric;SCORE\r\nr1;old;accuracy;0,125\r\n;;;\r\n r2 ;old;accuracy;1\r\n",
+        "\ufeffScores of May\n\nRun ID;Evaluator;Metric;SCORE\r\n"
+        "r1;old;accuracy;0,125\r\n;;;\r\n r2 ;old;accuracy;1\r\n",
         "run_id\tjudge\trubric\tscore\nr1\told\taccuracy\t12.5%\nr2\told\taccuracy\t100 %",
         '{"run_id": "r1", "judge": "old", "rubric": "accuracy", "score": 0.125}\n'
         '{"runId": "r2", "judge": "old", "rubric": "accuracy", "score": 1}\n',

@@ -121,3 +121,10 @@ def test_the_command_gives_json_on_stdout_and_exits_1_for_a_reject(cli, sheet):
     assert (json.loads(done.stdout)["added"], json.loads(done.stdout)["rejected"]) == (2, 1)
     assert 'answers.csv:4: started_at: "never" is not a date' in done.stderr
     assert "--map takes FIELD=COLUMN" in cli("ingest", "answers.csv", "--map", "input", exit_code=2).stderr
+
+
+def test_a_status_column_that_means_something_else_can_be_kept_as_context(lake, sheet):
+    path = sheet("Question,Answer,Status\nWhy?,Because.,Escalated\n")
+    assert "--map context=COLUMN" in lake.ingest(path).rejects[0].reason
+    lake.ingest(path, map={"context": "Status"})
+    assert lake.sql("select status, context from runs").rows() == [("completed", '{"status":"Escalated"}')]

@@ -1,6 +1,5 @@
 """Odd values, bad records and the containers of the product's own format."""
 
-import gzip
 import json
 import os
 from datetime import UTC, datetime
@@ -8,35 +7,9 @@ from datetime import UTC, datetime
 import pandas as pd
 import polars as pl
 import pytest
-from backports import zstd
 
-from tests.support.logs import column, lines, run, write
+from tests.support.logs import FILES, FULL, NESTED, column, lines, run, write
 from verdictlake import VerdictlakeError
-
-FULL = {
-    "run_id": "0041", "agent": "billing", "started_at": "2026-12-01T09:30:00Z", "duration_ms": 4200,
-    "status": "failed", "input": "Why twice?", "output": 'He said "no", twice\nC:\\new', "error": "Late.",
-    "model": "house", "version": "1.10", "session_id": "s-9", "arm": "next", "pair_id": "p-1",
-    "input_tokens": 300, "output_tokens": 95, "cost_usd": 0.002, "context": {"tier": "pro"},
-    "expected": {"tools": ["get_charges"]},
-    "steps": [{"kind": "tool", "name": "get_charges", "input": {"account": 7}, "output": "hold 40.00"}],
-}  # fmt: skip
-NESTED = ("context", "expected", "steps")
-FLAT = FULL | {name: json.dumps(FULL[name]) for name in NESTED}
-FILES = {
-    "lines": lambda path: write(path, [FULL]),
-    "array": lambda path: path.write_text(json.dumps([FULL], indent=1)),
-    "object": lambda path: path.write_text(json.dumps(FULL, indent=1)),
-    "page of an API": lambda path: write(path, [{"data": [FULL], "next": None}]),
-    "gzip": lambda path: path.write_bytes(gzip.compress(lines([FULL]).encode())),
-    "zstd": lambda path: path.write_bytes(zstd.compress(lines([FULL]).encode())),
-    "UTF-16": lambda path: path.write_text(lines([FULL]), encoding="utf-16"),
-    "CSV": pl.DataFrame([FLAT]).write_csv,
-    "pandas CSV": pd.DataFrame([FULL]).to_csv,
-    "TSV": lambda path: pl.DataFrame([FLAT]).write_csv(path, separator="\t"),
-    "Parquet": pl.DataFrame([FULL]).write_parquet,
-    "workbook": lambda path: pd.DataFrame([FLAT]).to_excel(path, engine="openpyxl"),
-}
 
 
 def only_run(lake):
@@ -152,3 +125,32 @@ def test_bad_usage_is_refused_before_the_lake_is_made(lake, source, options, mes
     with pytest.raises(VerdictlakeError, match=message):
         lake.ingest(source, **options)
     assert not lake.exists()
+
+
+@pytest.mark.parametrize("kind", ["lines", "frame"])
+def test_a_path_maps_a_nested_value(lake, tmp_path, kind):
+    records = [{"event": {"text": "Why?", "tier": "pro"}, "result": {"body": {"text": "Because."}}}]
+    source = pl.DataFrame(records) if kind == "frame" else write(tmp_path / "a.jsonl", records)
+    assert lake.ingest(source, map={"input": "event.text", "output": "result.body.text"}).rejects == []
+    assert lake.sql("select input, output, context ->> '$.event.tier' from runs").rows() == [
+        ("Why?", "Because.", "pro")
+    ]
+
+
+def test_a_column_of_bytes_that_are_no_text_is_kept_as_base64(lake):
+    assert lake.ingest(pl.DataFrame({"question": [b"What is it?"], "picture": [b"\xff\xd8"]})).rejects == []
+    assert lake.sql("select input, context from runs").rows() == [("What is it?", '{"picture":"/9g="}')]
+
+
+def test_a_run_is_the_same_on_the_first_line_and_on_a_later_one(lake, tmp_path):
+    """Later lines take a shortcut where they can."""
+    odd = [
+        {"started_at": "2026-12-01T09:30:00.1234569+01:00"}, {"started_at": 1796117400}, {"agent": " padded "},
+        {"arm": "Production"}, {"error": "null"}, {"error": "Late."}, {"context": {"reward": 1, "tier": "pro"}},
+        {"version": "e\u0301"}, {"campaign_id": "c1"}, {"status": "OK"}, {"duration_ms": 7}, {"model": ""},
+        {"steps": [{"kind": "llm", "started_at": "2026-12-01T09:30:00"}]}, {"expected": "Four"}, FULL,
+    ]  # fmt: skip
+    records = [run(number, **fields) for number, fields in enumerate(odd)]
+    lake.ingest([write(tmp_path / f"{number}.jsonl", [each]) for number, each in enumerate(records)])
+    done = lake.ingest(write(tmp_path / "all.jsonl", [run("first"), *records]))
+    assert (done.added, done.updated, done.unchanged) == (1, 0, len(odd))

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from pipelines.ingest.formats import BadRecordError, Format, Fragment, Reading, Record
+from pipelines.ingest.formats.own import has_content, layout_of
 from pipelines.ingest.reading.conversation import Conversation
 from pipelines.ingest.reading.messages import Message, read_message
 from pipelines.ingest.reading.metadata import add_metadata
@@ -14,7 +15,12 @@ from pipelines.ingest.reading.times import from_micros, milliseconds_between, to
 from pipelines.ingest.reading.usage import tokens_in
 from pipelines.ingest.reading.values import amount, label, mapping, total
 
-_BOOKKEEPING = {"summary": "leafUuid", "file-history-snapshot": "messageId", "queue-operation": "sessionId"}
+_BOOKKEEPING = {
+    "summary": "leafUuid",
+    "file-history-snapshot": "messageId",
+    "mode": "sessionId",
+    "tag": "sessionId",
+}
 _COMMAND = re.compile(r"<command-(name|args)>([^<]*)<")
 _NOT_THE_USER = ("<local-command-", "<bash-", "<system-reminder>", "[Request interrupted")
 _NO_MODEL = "<synthetic>"
@@ -40,7 +46,10 @@ _decode = msgspec.json.Decoder(_Line).decode
 
 def _recognises(record: Record) -> bool:
     is_line = "sessionId" in record and "uuid" in record and "parentUuid" in record
-    return is_line or _BOOKKEEPING.get(str(record.get("type"))) in record
+    kind = str(record.get("type"))
+    # Most releases add a kind of note about the session, such as `custom-title` or `last-prompt`.
+    is_note = "-" in kind and "sessionId" in record and not has_content(layout_of(tuple(record)))
+    return is_line or (is_note and "message" not in record) or _BOOKKEEPING.get(kind) in record
 
 
 def _read(record: Record) -> Iterator[Fragment]:

@@ -172,7 +172,8 @@ def _read_sheet(sheet: Sheet, layout: Layout, spelling: Spelling) -> Iterator[tu
     runs = [Run() for _ in sheet.lines]
     for field, cells in given.items():
         if field not in ("input", "output"):
-            name, convert = sheet.header[layout.fields[field]], _converter(field, spelling)
+            name = sheet.header[layout.fields[field]]
+            convert = partial(_context, name) if field == "context" else _converter(field, spelling)
             cells = convert_column(name, cells, convert, sheet.lines, bad)
         for run, value in zip(runs, cells, strict=True):
             if value is not None:
@@ -234,7 +235,10 @@ def _status(value: Any) -> str | None:
     if word.isdecimal() and len(word) == 3 and word[0] in "45":
         return "failed"
     if word not in _STATUSES:
-        raise BadRecordError(f"{shown(value)} is not completed, failed, cancelled or running.")
+        raise BadRecordError(
+            f"{shown(value)} is not completed, failed, cancelled or running. "
+            "If the column means something else, add --map context=COLUMN."
+        )
     return _STATUSES[word]
 
 
@@ -242,6 +246,10 @@ def _object(key: str, value: Any) -> Record | None:
     """Give a JSON object as it is, and any other value under `key`."""
     value = from_cell(value)
     return dict(value) if type(value) is dict else None if value in ("", "null") else {key: value}
+
+
+def _context(title: str, value: Any) -> Record | None:
+    return _object(plain_name(title), value)
 
 
 def _steps(spelling: Spelling, value: Any) -> list[Step] | None:
@@ -284,7 +292,6 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     "status": _status,
     "arm": lambda value: "production" if (arm := to_label(value)) and arm.lower() == "production" else arm,
     "error": lambda value: None if is_nothing(value) else error_text(value),
-    "context": partial(_object, "context"),
     "expected": partial(_object, "answer"),
     "outcome": partial(_object, "outcome"),
 }
