@@ -57,6 +57,7 @@ def against_a_copy(folder: Path, runs: int) -> Iterator[Row]:
             f"{copy.seconds:.1f} s, {runs / ours.seconds:,.0f} runs/s",
             "at most 3x",
         )
+        yield f"{name}, CPU", f"{ours.cpu_seconds:.1f} s against {copy.cpu_seconds:.1f} s", ""
         yield f"{name}, peak memory", f"{ours.peak_mb:,.0f} MB with the workers", "under 2 GB"
         yield f"{name}, disk", f"{size_of(lake) / runs / 1000:.2f} KB a run", "a quarter of Phoenix's"
         shutil.rmtree(lake)
