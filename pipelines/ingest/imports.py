@@ -106,7 +106,8 @@ def add_grade(store: Store, grade: Record, *, is_random: bool) -> None:
     def decide(change: Change) -> None:
         if not len(_runs_of(change, rows)):
             raise NotFoundError(f'The lake has no run "{grade["run_id"]}". The grade was not stored.')
-        record_grades(change, rows.drop("line").with_columns(is_random=is_random).to_arrow())
+        if record_grades(change, rows.drop("line").with_columns(is_random=is_random).to_arrow()):
+            change.audit("human grade added", str(grade["run_id"]), rubric=grade.get("rubric"))
 
     format_version.check(store.location)
     store.write(decide)
