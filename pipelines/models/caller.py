@@ -232,9 +232,7 @@ class Caller:
                     where = f" at {line.model.api_base}" if line.model.api_base else ""
                     reason = f"The provider{where} {what}: {result.message}"
                     if result.kind == "refused" and (params := line.model.params):
-                        reason += (
-                            f" It may not take {' or '.join(f'`{name}`' for name in params)} in `params`."
-                        )
+                        reason += f" It may not take `{'` or `'.join(params)}` in `params`."
                     raise self._stop(line, reason)
 
     async def _attempt(

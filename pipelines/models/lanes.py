@@ -121,5 +121,5 @@ class Lanes:
 
     @staticmethod
     def _on_worker(client: Any, address: str) -> _Lane:
-        executor = client.get_executor(pure=False, workers=[address], priority=100)
+        executor = client.get_executor(pure=False, workers=[address])
         return _Lane(executor, is_there=lambda: address in client.nthreads())

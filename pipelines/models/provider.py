@@ -5,11 +5,13 @@ import logging
 import os
 import re
 import time
+import warnings
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any
+from uuid import uuid4
 
 import msgspec
 
@@ -36,7 +38,24 @@ def _litellm() -> Any:
 
     litellm.suppress_debug_info = True
     logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)  # It logs errors with any key that they echo.
+    warnings.filterwarnings("ignore", ".*`ReadOnly` qualifier")  # About litellm's own types for Gemini.
     return litellm
+
+
+@cache
+def _call_record() -> Any:
+    """Give litellm's record of one call, less the bookkeeping that takes much of a call's CPU."""
+
+    class CallRecord(_litellm().Logging):  # type: ignore[misc]
+        has_listed_price = True
+
+        def response_cost_calculator(self, *arguments: Any, **options: Any) -> Any:
+            return super().response_cost_calculator(*arguments, **options) if self.has_listed_price else None
+
+        async def async_success_handler(self, *_: Any, **__: Any) -> None:
+            """It only prepares what callbacks would be told."""
+
+    return CallRecord
 
 
 def terms_of(model: Model) -> Terms:
@@ -77,7 +96,19 @@ async def send(model: Model, terms: Terms, request: Request) -> Answer | Fault:
     try:
         async with asyncio.timeout(model.timeout):
             arguments = _body(model, terms, request) | _connection(model, terms)
-            response = await litellm.acompletion(model=model.model, num_retries=0, **arguments)
+            record = _call_record()(
+                model.model,
+                request.messages,
+                request.is_streamed,
+                "acompletion",
+                datetime.now(),
+                uuid4().hex,
+                "",
+            )
+            record.has_listed_price = bool(terms.rates) and not model.price
+            response = await litellm.acompletion(
+                model=model.model, num_retries=0, litellm_logging_obj=record, **arguments
+            )
             if request.is_streamed:
                 chunks = []
                 async for chunk in response:
