@@ -47,7 +47,7 @@ def _judge(wanted: Period, sent: list[list[Period]], now: datetime) -> Criterion
         covered += _overlap(period, Period(reached, past.end))
         reached = max(reached, period.end)
     if past.length - covered > min(_SLACK, past.length / 10):
-        share = covered / past.length
+        share = min(round(covered / past.length, 2), 0.99)
         return Criterion("time range", share, 1, f"{reasoning} That covers {share:.0%} of it.")
     if (
         min(min(period.end, max(now, wanted.end)) - period.start for period in touching)

@@ -4,6 +4,7 @@ from typing import Any
 
 from pipelines.grading.findings import Criterion, Finding, NotApplicable
 from pipelines.grading.graders import CodeGrader, Options
+from pipelines.grading.graders.reading.arithmetic import is_the_same_sum
 from pipelines.grading.graders.reading.expectations import expected_calls
 from pipelines.grading.graders.reading.periods import means_the_same_period
 from pipelines.grading.graders.reading.turns import calls_of
@@ -12,6 +13,8 @@ from pipelines.run import Run, Step
 
 # Nobody words a summary the same way twice, so sentences need only be sent.
 _PROSE = re.compile(r"(?:\S+ ){9,}\S*[.!?]")
+# Only by its name is a sum told from a date or a telephone number.
+_SUMS = ("expression", "expr", "formula")
 
 
 class Comparing(Options):
@@ -72,7 +75,11 @@ def _wrong(run: Run, wanted: dict[str, Any], actual: dict[str, Any]) -> list[str
     return [
         key
         for key, value in wanted.items()
-        if not (_agrees(actual.get(key), value) or means_the_same_period(key, wanted, actual, run))
+        if not (
+            _agrees(actual.get(key), value)
+            or means_the_same_period(key, wanted, actual, run)
+            or (key in _SUMS and is_the_same_sum(actual.get(key), value))
+        )
     ]
 
 
