@@ -14,10 +14,12 @@ from pipelines.campaigns.config import Target
 from pipelines.campaigns.targets import Ask, Conversation, Reply, reply_from
 from pipelines.campaigns.toolbox import TargetFailedError
 from pipelines.grading.graders.reading.values import brief, parsed
+from pipelines.models.masking import MASK
 from pipelines.run import as_text
 from warehouse.errors import VerdictlakeError
 
 MAX_REPLY_BYTES = 20_000_000
+_SHORTEST_SECRET = 6
 
 
 class _BusyError(TargetFailedError):
@@ -54,18 +56,27 @@ def asking_endpoint(target: Target, client: httpx.AsyncClient) -> Ask:
                 asyncio.timeout(target.timeout),
                 client.stream("POST", target.http or "", json=body) as response,
             ):
-                reply = await _read(response, start)
+                reply = await _read(target, response, start)
         except httpx.HTTPError as error:
-            raise TargetFailedError(
-                f"The endpoint gave no answer: {type(error).__name__}: {error}"
-            ) from error
+            cause = _without_headers(f"{type(error).__name__}: {error}", target)
+            raise TargetFailedError(f"The endpoint gave no answer: {cause}") from error
+        reply.error = reply.error and _without_headers(reply.error, target)
         reply.duration_ms = (time.perf_counter() - start) * 1000
         return reply
 
     return ask
 
 
-async def _read(response: httpx.Response, start: float) -> Reply:
+def _without_headers(error: str, target: Target) -> str:
+    """An endpoint that refuses a credential may repeat it, whatever its variable is named."""
+    for header in target.headers.values():
+        for name in Template(header).get_identifiers():
+            if len(value := os.environ[name].strip()) >= _SHORTEST_SECRET:
+                error = error.replace(value, MASK)
+    return error
+
+
+async def _read(target: Target, response: httpx.Response, start: float) -> Reply:
     kind = response.headers.get("content-type", "")
     if response.is_success and "text/event-stream" in kind:
         return await _read_events(response, start)
@@ -75,7 +86,9 @@ async def _read(response: httpx.Response, start: float) -> Reply:
         text += part
     if not response.is_success:
         failure = _BusyError if response.status_code == httpx.codes.TOO_MANY_REQUESTS else TargetFailedError
-        raise failure(f"The endpoint answered {response.status_code}: {brief(text, 500)}")
+        raise failure(
+            f"The endpoint answered {response.status_code}: {brief(_without_headers(text, target), 500)}"
+        )
     try:
         return _reply(msgspec.json.decode(text) if "json" in kind else parsed(text))
     except msgspec.DecodeError as error:

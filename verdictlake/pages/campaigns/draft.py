@@ -41,7 +41,7 @@ class Draft:
         }
 
     def offered_sets(self, catalog: "Catalog") -> list["TestSet"]:
-        """Give the tests that can be ticked: those of the chosen sets with a chosen tag, and all typed ones."""
+        """Give the tests that can be ticked: the chosen sets' with a chosen tag, and all typed ones."""
         from pipelines.campaigns.plan import only_tests
         from pipelines.campaigns.test_sets import TestSet
 

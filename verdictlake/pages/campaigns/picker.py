@@ -60,6 +60,8 @@ def _take_typed_test(draft: Draft) -> None:
 
 
 def _tick_tests(draft: Draft, catalog: "Catalog") -> None:
+    from pipelines.grading.graders.reading.values import brief
+
     loaded = [test for name in draft.test_sets for test in catalog.sets[name].usable().tests]
     if not loaded and not draft.typed:
         ui.empty("No tests yet", "Choose a test set, or type a test.")
@@ -82,7 +84,10 @@ def _tick_tests(draft: Draft, catalog: "Catalog") -> None:
             st.session_state[key := f"campaign test {place}"] = place not in draft.unticked
             toggle = draft.unticked.symmetric_difference_update
             st.checkbox(
-                ui.escape_markdown(test.requests[0][:110]), key=key, on_change=toggle, args=([place],)
+                ui.escape_markdown(brief(" → ".join(test.requests), 110)),
+                key=key,
+                on_change=toggle,
+                args=([place],),
             )
     ticked = counted(sum(len(each.tests) for each in draft.ticked_sets(catalog)), "test")
     more = f" The first {_MOST_SHOWN} are listed: search for others." * (len(found) > _MOST_SHOWN)

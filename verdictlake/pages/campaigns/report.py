@@ -1,5 +1,6 @@
 """One campaign: its progress while it runs, its figures, and each test's answers."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import streamlit as st
@@ -30,6 +31,8 @@ def show(visit: Visit) -> None:
     if report.is_active:
         st.fragment(_show_progress, run_every=_POLL_SECONDS)(visit, report.campaign_id)
     _show_actions(visit, report)
+    if report.is_active and not report.about["answers"]:
+        return
     ui.show(campaigns.summary(report, visit.filters.tz))
     ui.heading("Tests", "Worst first, each with its lowest scoring grader")
     number = ui.page_number()
@@ -56,7 +59,7 @@ def _show_progress(visit: Visit, campaign_id: str) -> None:
 def _show_actions(visit: Visit, report: "Report") -> None:
     name = report.campaign_id
     with st.container(horizontal=True, vertical_alignment="center"):
-        if report.tags:
+        if report.tags and report.about["answers"]:
             st.selectbox(
                 "Tag",
                 report.tags,
@@ -70,11 +73,10 @@ def _show_actions(visit: Visit, report: "Report") -> None:
         is_resumed = report.can_resume and visit.viewer.is_admin and st.button("Resume", type="primary")
         if not report.is_active:
             ui.links(("Compare", visit.link("compare-campaigns", id=name)))
-            files = {"JSON": ("json", report.to_json), "HTML": ("html", report.to_html)}
-            for label, (suffix, content) in (files | {"JUnit": ("xml", report.to_junit)}).items():
-                st.download_button(
-                    label, content, f"{name}.{suffix}", on_click="ignore", icon=":material/download:"
-                )
+            download = partial(st.download_button, on_click="ignore", icon=":material/download:")
+            download("JSON", report.to_json, f"{name}.json")
+            download("HTML", report.to_html, f"{name}.html")
+            download("JUnit", report.to_junit, f"{name}.xml")
     if is_resumed:
         with errors.shown_as_sentences():
             visit.require_admin()

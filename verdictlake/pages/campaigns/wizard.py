@@ -138,7 +138,14 @@ def _confirm(visit: Visit, draft: Draft, catalog: "Catalog") -> None:
     plan = None
     with errors.shown_as_sentences():
         plan = _show_cost(visit, draft, catalog)
-    most = st.number_input("Stop before model calls cost more than (USD)", 0.01, None, None, width=320)
+    most = st.number_input(
+        "Stop before model calls cost more than (USD)",
+        0.01,
+        None,
+        None,
+        placeholder="The daily budget",
+        width=320,
+    )
     with st.container(horizontal=True):
         _offer_back(draft)
         is_started = st.button("Run the campaign", type="primary", disabled=plan is None)

@@ -1,0 +1,122 @@
+import json
+
+import pytest
+from aiohttp import web
+
+from tests.campaigns.agents import asking, by_name, campaign, model, target
+from tests.support.provider import Provider, Reply, schema_of
+from verdictlake import VerdictlakeError, samples
+
+BALANCES = {
+    "type": "agent",
+    "data": {"accounts": [{"id": 7, "balance": 1204.5}, {"id": 8, "balance": 3}]},
+    "tools": [
+        {
+            "name": "get_balance",
+            "parameters": {"id": "integer"},
+            "sql": "select balance from accounts where id = $id",
+        }
+    ],
+}
+
+
+class Endpoint(Provider):
+    def routes(self):
+        return [web.post("/agent", self._answer)]
+
+    async def _answer(self, http):
+        self.requests.append(body := await http.json())
+        self.headers.append(http.headers)
+        match body["input"]:
+            case "json":
+                return web.json_response({"output": "json", "steps": [{"kind": "tool", "name": "look"}]})
+            case "events":
+                return web.Response(text="data: eve\n\ndata: nts\n\n", content_type="text/event-stream")
+            case "broken":
+                return web.Response(status=500, text=f"Refused {http.headers['Authorization']}")
+        return web.Response(text=body["input"])
+
+
+def test_a_model_runs_a_tool_loop_over_sql_and_meets_a_planned_failure(lake, provider):
+    def script(request):
+        last = request["messages"][-1]
+        if last["role"] == "user" or last["content"].startswith("Error"):
+            return Reply(tool_calls=[("get_balance", {"id": "7"})])
+        return f"You have ${json.loads(last['content'])[0]['balance']:,.2f}."
+
+    provider.script = script
+    expected = {"tool_calls": [{"name": "get_balance", "args": {"id": 7}}]}
+    test = {"prompt": "What is my balance?", "fail": "get_balance", "expected": expected}
+    graders = ["tool_args", "numeric_invariant", "token_usage"]
+    report = lake.run_campaign(campaign(model(provider), tests=[test], graders=graders, **BALANCES))
+    [answer] = report.answers()
+    assert answer.run.output == "You have $1,204.50."
+    assert [bool(step.error) for step in answer.run.tool_steps] == [True, False]
+    assert report.summary()["test_score"] == {"low": 1, "high": 1}
+    assert by_name(report)["token_usage"]["mean_value"] == 3 * 1100
+
+
+def test_a_model_that_only_calls_tools_fails_at_the_step_limit(lake, provider):
+    provider.script = lambda _: Reply(tool_calls=[("get_balance", {"id": 7})])
+    report = lake.run_campaign(campaign(model(provider), tests=asking("loop"), max_steps=3, **BALANCES))
+    [answer] = report.answers()
+    assert "step limit" in answer.run.error
+    assert (len(answer.run.tool_steps), provider.calls) == (3, 4)
+
+
+def test_each_turn_and_iteration_is_sent_with_its_own_history(lake, provider):
+    fields = campaign(model(provider, system_prompt="Be brief."), tests=[{"turns": ["a", "b"]}], iterations=2)
+    lake.run_campaign(fields)
+    sent = sorted([message["content"] for message in request["messages"]] for request in provider.requests)
+    assert sent == [["Be brief.", "a"]] * 2 + [["Be brief.", "a", "OK", "b"]] * 2
+
+
+def test_time_to_first_token_needs_a_stream(lake, provider):
+    targets = [
+        model(provider, name="streams"),
+        model(provider, name="whole", stream=False),
+        "in_parts",
+        "echo",
+    ]
+    rows = lake.run_campaign(campaign(*targets, graders=["ttft"])).graders()
+    assert rows.select("measured", "not_applicable").rows() == [(2, 0), (0, 2), (2, 0), (0, 2)]
+
+
+def test_an_endpoint_answers_in_text_json_or_events_and_its_key_stays_out_of_the_report(lake, monkeypatch):
+    monkeypatch.setenv("AGENT_PASS", "open-sesame-42")
+    with Endpoint() as endpoint:
+        http = {"http": f"{endpoint.origin}/agent", "headers": {"Authorization": "Basic $AGENT_PASS"}}
+        report = lake.run_campaign(campaign(http, tests=asking("text", "json", "events", "broken")))
+    text, structured, events, broken = (answer.run for answer in report.answers())
+    assert [text.output, structured.output, events.output] == ["text", "json", "events"]
+    assert (text.ttft_ms, structured.tool_steps[0].name) == (None, "look")
+    assert events.ttft_ms > 0
+    assert "answered 500" in broken.error
+    assert len(endpoint.requests) == 4
+    assert endpoint.headers[0]["Authorization"] == "Basic open-sesame-42"
+    assert b"open-sesame-42" not in report.to_json()
+
+
+def test_a_target_that_fails_or_hangs_scores_no_better_than_one_that_is_wrong(lake):
+    targets = ["wrong_when_hard", "fails_when_hard", target("hangs_when_hard", timeout=2)]
+    report = lake.run_campaign(campaign(*targets))
+    assert report.targets().select("low", "unanswered").rows() == [(0.5, 0), (0.5, 1), (0.5, 1)]
+    errors = [answer.run.error for answer in report.answers("hard")]
+    assert errors == [None, "RuntimeError: Too hard.", "Timed out: no reply in 2 seconds."]
+    assert len(report.problems(fail_under=0)) == 2
+
+
+def test_the_sample_sets_exercise_all_25_graders(lake, provider):
+    provider.script = lambda request: None if schema_of(request) else "Which one do you mean?"
+    agent = {"python": "verdictlake.samples.agent:v2"}
+    fields = {"type": "agent", "iterations": 2, "graders": None, "grader_model": model(provider)}
+    tests = [path.stem for path in samples.TEST_SETS]
+    rows = lake.run_campaign(campaign(agent, model(provider), tests=tests, **fields)).graders().to_dicts()
+    assert len({row["name"] for row in rows if row["scored"] or row["measured"]}) == 25
+    assert not any(row["failed"] or row["pending"] for row in rows)
+
+
+def test_a_function_that_cannot_be_imported_starts_no_campaign(lake):
+    with pytest.raises(VerdictlakeError, match="missing"):
+        lake.run_campaign(campaign("missing"))
+    assert not lake.exists() or lake.campaigns().is_empty()
