@@ -22,6 +22,10 @@ _STRING = rb'"(?:[^"\\]++|\\.)*+"'
 _TO_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|' + _STRING + rb")*+[\[\]{}]", re.DOTALL).match
 _DOCUMENT_START = re.compile(rb"\s*(\[\s*([\[\]{]|$)|\{\s*\n|\{[^\n]*[^}\s]\s*\n[^{\n]|\{[^\n]*\}\r\{)").match
 _OBJECT_LINE = re.compile(rb'\A\s*\{|^\{\s*"[^"]', re.MULTILINE).search
+_FIRST_MESSAGE = re.compile(
+    rb'\s*\{\s*("content":\s*' + _STRING + rb',\s*)?"role":\s*"(system|developer|user)"'
+).match
+_LOOK_AHEAD = 2**16
 _BROKEN_HALF = re.compile("[\ud800-\udfff]")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 _decode = msgspec.json.decode
@@ -114,7 +118,10 @@ def cut_lines(
 
 
 def cut_document(stream: IO[bytes], size: int) -> Iterator[Texts | Reject | Unfinished]:
-    """Give each object that stands at the top of the file, or in an array that does."""
+    """Give each object that stands at the top of the file, or in an array that does.
+
+    A list of chat messages is one transcript, so it is given whole.
+    """
     return gather(_top_objects(stream, size))
 
 
@@ -162,7 +169,9 @@ def _top_objects(stream: IO[bytes], size: int) -> Iterator[tuple[int, bytes] | R
         if stray := between.lstrip(b", \t\r\n"):
             yield Reject(line + between.count(b"\n") - stray.count(b"\n"), NOT_AN_OBJECT)
         line += between.count(b"\n")
-        if bracket == ord("{"):
+        if bracket == ord("[") and len(data) - position < _LOOK_AHEAD:
+            data += stream.read(_LOOK_AHEAD)
+        if bracket == ord("{") or (bracket == ord("[") and _FIRST_MESSAGE(data, position)):
             depth, mark = 1, position - 1
         elif bracket != ord("}"):
             arrays += 1 if bracket == ord("[") else -1

@@ -37,7 +37,7 @@ class Options:
     format: str | None = None
     agent: str | None = None
     mapping: dict[str, str] = field(default_factory=dict)
-    """Each field's column."""
+    """Each field's column. An empty name says that no column holds the field."""
     date_order: str | None = None
     decimal: str | None = None
     encoding: str | None = None

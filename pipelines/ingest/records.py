@@ -11,6 +11,7 @@ from pipelines.ingest.formats.own import OWN, has_content, layout_of, read_sheet
 from pipelines.ingest.json_text import NOT_AN_OBJECT, TOO_DEEP, decode
 from pipelines.ingest.options import Options, UnknownFormatError, UnreadableError
 from pipelines.ingest.parts import Batch, Part, Reject, Sheet
+from pipelines.ingest.reading.exchanges import as_messages
 from pipelines.ingest.reading.values import dig, mapping
 from warehouse.errors import did_you_mean
 
@@ -94,6 +95,10 @@ class PartReader:
                 self.rejects.append(Reject(line, str(error)))
 
     def _read_value(self, line: int, value: Any, *, is_inner: bool = False) -> Format | None:
+        if type(value) is list and as_messages(value):
+            value = {"messages": value}
+        elif not is_inner and (rows := _rows_of_columns(value)):
+            value = rows
         if self._mapping and type(value) is dict:
             _lift_nested(value, self._options.mapping.values())
         if type(value) is dict and (found := self._format_of(value)):
@@ -180,9 +185,19 @@ class PartReader:
 
 def missing_column(columns: dict[str, str], titles: Iterable[str]) -> str | None:
     for field, column in columns.items():
-        if plain_name(column) not in map(plain_name, titles):
+        if column and plain_name(column) not in map(plain_name, titles):
             return f'--map {field}={column}: it has no column "{column}".{did_you_mean(column, titles)}'
     return None
+
+
+def _rows_of_columns(value: Any) -> list[Record]:
+    """Give the rows of what pandas' `to_json` writes by default: each column, keyed by row number."""
+    numbers = next(iter(value.values()), None) if type(value) is dict else None
+    if type(numbers) is not dict or not all(map(str.isdecimal, numbers)):
+        return []
+    if any(type(column) is not dict or column.keys() != numbers.keys() for column in value.values()):
+        return []
+    return [{title: column[number] for title, column in value.items()} for number in numbers]
 
 
 def _lift_nested(record: Record, columns: Iterable[str]) -> None:

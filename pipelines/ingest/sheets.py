@@ -201,7 +201,12 @@ def _csv_rows(
             if "end of data" in str(error) and not taken[-1].endswith(("\n", "\r")):
                 yield Unfinished(line)
                 return
-            yield Reject(line, TOO_LARGE if "limit" in str(error) else f"Its quotes do not pair up: {error}.")
+            if "limit" in str(error):
+                yield Reject(line, TOO_LARGE)
+            elif separator == "\t" and len(cells := taken[0].rstrip("\r\n").split("\t")) == narrowest:
+                yield line, cells  # Plain TSV has no quoting: a quote is text.
+            else:
+                yield Reject(line, f"Its quotes do not pair up: {error}.")
             again.extendleft(reversed(taken[1:]))
             del taken[1:]
             reader = start()

@@ -188,3 +188,20 @@ def test_claude_code_s_notes_about_a_session_are_neither_runs_nor_rejects(read):
     own = {"type": "chat-turn", "sessionId": "s2", "question": "Not a note?"}
     found = read(*notes, *SHAPES["claude-code"](Chat("r1", "Where is 7?", "Shipped.", [])), own)
     assert [run["input"] for run in found] == ["Where is 7?", "Not a note?"]
+
+
+@pytest.mark.parametrize("layout", ["a list a line", "a list of lists", "a file each"])
+def test_a_bare_list_of_messages_is_one_run(lake, runs, tmp_path, layout):
+    chats = [
+        [{"role": "user", "content": "One?"}, {"role": "assistant", "content": "Yes."}],
+        [{"content": "Two?", "role": "user"}, {"content": "No.", "role": "assistant"}],
+    ]
+    texts = {
+        "a list a line": ["\n".join(map(json.dumps, chats))],
+        "a list of lists": [json.dumps(chats)],
+        "a file each": [json.dumps(chat, indent=2) for chat in chats],
+    }[layout]
+    for number, text in enumerate(texts):
+        (tmp_path / f"{number}.json").write_text(text)
+    assert lake.ingest(tmp_path / "*.json").rejects == []
+    assert sorted((run["input"], run["output"]) for run in runs()) == [("One?", "Yes."), ("Two?", "No.")]

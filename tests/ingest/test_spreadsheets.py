@@ -92,6 +92,14 @@ def test_a_row_with_a_stray_quote_or_cell_costs_the_others_nothing(lake, sheet):
     assert ([each.line for each in done.rejects], column(lake, "input")) == ([4, 5], ["Four?", "One?"])
 
 
+def test_a_quote_is_text_in_a_tsv_file_that_quotes_nothing(lake, sheet):
+    assert lake.ingest(sheet('input\toutput\n"Hi" he said\tOK\nHow tall?\t5" tall\n')).rejects == []
+    assert (column(lake, "input"), column(lake, "output")) == (
+        ['"Hi" he said', "How tall?"],
+        ['5" tall', "OK"],
+    )
+
+
 def test_other_columns_are_context_but_references_and_scores_are_not(lake, sheet):
     lake.ingest(sheet("Question,Response,Answer,Customer Tier,Score\nSum?,5,4,pro,0\n"))
     (found,) = lake.sql("select output, context, expected, outcome from runs").rows()
@@ -125,6 +133,6 @@ def test_the_command_gives_json_on_stdout_and_exits_1_for_a_reject(cli, sheet):
 
 def test_a_status_column_that_means_something_else_can_be_kept_as_context(lake, sheet):
     path = sheet("Question,Answer,Status\nWhy?,Because.,Escalated\n")
-    assert "--map context=COLUMN" in lake.ingest(path).rejects[0].reason
-    lake.ingest(path, map={"context": "Status"})
+    assert "--map status=" in lake.ingest(path).rejects[0].reason
+    lake.ingest(path, map={"status": ""})
     assert lake.sql("select status, context from runs").rows() == [("completed", '{"status":"Escalated"}')]

@@ -65,6 +65,7 @@ FILES = {
     "UTF-16": lambda path: path.write_text(lines([FULL]), encoding="utf-16"),
     "CSV": pl.DataFrame([FLAT]).write_csv,
     "pandas CSV": pd.DataFrame([FULL]).to_csv,
+    "pandas JSON": pd.DataFrame([FULL]).to_json,
     "TSV": lambda path: pl.DataFrame([FLAT]).write_csv(path, separator="\t"),
     "Parquet": pl.DataFrame([FULL]).write_parquet,
     "workbook": lambda path: pd.DataFrame([FLAT]).to_excel(path, engine="openpyxl"),

@@ -125,9 +125,9 @@ def layout_of(header: tuple[str, ...], mapping: tuple[tuple[str, str], ...] = ()
                 return index
         return None
 
-    found = {field: take(column) for field, column in mapping}
+    found = {field: take(column) for field, column in mapping if column}
     for field, names in FIELDS.items():
-        if found.get(field) is None:
+        if found.get(field) is None and (field, "") not in mapping:
             found[field] = take(*names)
     fields = {field: index for field, index in found.items() if index is not None}
     # Beside a model's response, an `answer` is the right one.
@@ -172,8 +172,7 @@ def _read_sheet(sheet: Sheet, layout: Layout, spelling: Spelling) -> Iterator[tu
     runs = [Run() for _ in sheet.lines]
     for field, cells in given.items():
         if field not in ("input", "output"):
-            name = sheet.header[layout.fields[field]]
-            convert = partial(_context, name) if field == "context" else _converter(field, spelling)
+            name, convert = sheet.header[layout.fields[field]], _converter(field, spelling)
             cells = convert_column(name, cells, convert, sheet.lines, bad)
         for run, value in zip(runs, cells, strict=True):
             if value is not None:
@@ -237,7 +236,7 @@ def _status(value: Any) -> str | None:
     if word not in _STATUSES:
         raise BadRecordError(
             f"{shown(value)} is not completed, failed, cancelled or running. "
-            "If the column means something else, add --map context=COLUMN."
+            "If the column means something else, keep it as context with: --map status="
         )
     return _STATUSES[word]
 
@@ -246,10 +245,6 @@ def _object(key: str, value: Any) -> Record | None:
     """Give a JSON object as it is, and any other value under `key`."""
     value = from_cell(value)
     return dict(value) if type(value) is dict else None if value in ("", "null") else {key: value}
-
-
-def _context(title: str, value: Any) -> Record | None:
-    return _object(plain_name(title), value)
 
 
 def _steps(spelling: Spelling, value: Any) -> list[Step] | None:
@@ -292,6 +287,7 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     "status": _status,
     "arm": lambda value: "production" if (arm := to_label(value)) and arm.lower() == "production" else arm,
     "error": lambda value: None if is_nothing(value) else error_text(value),
+    "context": partial(_object, "context"),
     "expected": partial(_object, "answer"),
     "outcome": partial(_object, "outcome"),
 }

@@ -107,7 +107,7 @@ def import_grades(
 def _mapping(maps: list[str] | None) -> dict[str, str]:
     pairs = [each.partition("=") for each in maps or []]
     for field, sign, column in pairs:
-        if not (field and column):
+        if not (field and sign):
             raise VerdictlakeError(
                 f'--map takes FIELD=COLUMN, such as input=Question, not "{field}{sign}{column}".'
             )
