@@ -47,7 +47,12 @@ def _call_record() -> Any:
     """Give litellm's record of one call, less the bookkeeping that takes much of a call's CPU."""
 
     class CallRecord(_litellm().Logging):  # type: ignore[misc]
-        has_listed_price = True
+        def __init__(self, model: Model, terms: Terms, request: Request) -> None:
+            now = datetime.now()  # noqa: DTZ005  litellm's own times have no zone.
+            super().__init__(
+                model.model, request.messages, request.is_streamed, "acompletion", now, uuid4().hex, ""
+            )
+            self.has_listed_price = terms.rates is not None and model.price is None
 
         def response_cost_calculator(self, *arguments: Any, **options: Any) -> Any:
             return super().response_cost_calculator(*arguments, **options) if self.has_listed_price else None
@@ -96,16 +101,7 @@ async def send(model: Model, terms: Terms, request: Request) -> Answer | Fault:
     try:
         async with asyncio.timeout(model.timeout):
             arguments = _body(model, terms, request) | _connection(model, terms)
-            record = _call_record()(
-                model.model,
-                request.messages,
-                request.is_streamed,
-                "acompletion",
-                datetime.now(),
-                uuid4().hex,
-                "",
-            )
-            record.has_listed_price = bool(terms.rates) and not model.price
+            record = _call_record()(model, terms, request)
             response = await litellm.acompletion(
                 model=model.model, num_retries=0, litellm_logging_obj=record, **arguments
             )

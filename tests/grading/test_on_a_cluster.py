@@ -1,0 +1,85 @@
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from distributed.diagnostics.plugin import SchedulerPlugin
+
+from tests.support.cluster import dask_cluster, kill_worker
+from tests.support.grading import PRICE, assert_graded_once, set_up, wait_until
+from tests.support.provider import Reply, marks, prompt_of
+from verdictlake import Lake
+
+WORKERS_KEY = "key-of-the-workers"
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with dask_cluster(env={"OPENAI_API_KEY": WORKERS_KEY}) as client:
+        yield client
+
+
+class Tasks(SchedulerPlugin):
+    """Keeps all that the scheduler was given to run, and where it ran."""
+
+    name = "tasks"
+
+    def __init__(self):
+        self.sent, self.workers = b"", set()
+
+    def start(self, scheduler):
+        self.scheduler = scheduler
+
+    def transition(self, key, start, finish, *_, **__):
+        if finish == "processing":
+            task = self.scheduler.tasks[key]
+            self.sent += pickle.dumps(task.run_spec)
+            self.workers.add(task.processing_on.address)
+
+
+def test_a_cluster_gives_the_same_lake_with_keys_that_only_its_workers_read(
+    lake, provider, cluster, cli, tmp_path
+):
+    provider.script = lambda request: marks(request, len(prompt_of(request)) % 3 / 2)
+    local = Lake(tmp_path / "local")
+    for each in (lake, local):
+        set_up(each, provider.judge(price=PRICE), {"name": "done", "builtin": "completion"}, runs=20)
+    cluster.register_plugin(Tasks())
+    cli("grade", "--cluster", cluster.scheduler.address)
+    tasks = cluster.cluster.scheduler.plugins["tasks"]
+    cluster.unregister_scheduler_plugin("tasks")
+    assert {headers["Authorization"] for headers in provider.headers} == {f"Bearer {WORKERS_KEY}"}
+    assert len(tasks.workers) == 2
+    assert b"Question r7?" in tasks.sent
+    assert b"test-key" not in tasks.sent and WORKERS_KEY.encode() not in tasks.sent
+    local.grade()
+    query = """select run_id, judge, score, reasoning, status, prompt, reply, cost_usd
+        from verdicts inner join gradings using (run_id, judge) order by all"""
+    assert len(lake.sql(query)) == 40
+    assert lake.sql(query).equals(local.sql(query))
+
+
+def test_limits_hold_across_workers(lake, provider, cluster):
+    provider.delay = 0.05
+    set_up(lake, provider.judge(price=PRICE, max_tokens=100), runs=40)
+    result = lake.grade(cluster=cluster, concurrency=3, max_cost=0.2)
+    assert provider.most_in_flight <= 3
+    assert 15 <= provider.calls == result.completed <= 20  # A call costs 0.01.
+
+
+def test_a_rate_limit_that_one_worker_meets_holds_back_the_other(lake, provider, cluster):
+    provider.script = lambda _: Reply(status=429) if provider.in_flight > 6 else Reply(delay=0.15)
+    set_up(lake, provider.judge(), runs=60)
+    assert lake.grade(cluster=cluster).completed == 60
+    assert provider.calls < 60 * 1.5
+
+
+def test_a_killed_worker_loses_and_doubles_nothing(lake, provider, cluster):
+    provider.script = lambda _: Reply(delay=2 if 4 < provider.calls <= 8 else 0)
+    set_up(lake, provider.judge(price=PRICE), runs=24)
+    with ThreadPoolExecutor(1) as thread:
+        job = thread.submit(lake.grade, cluster=cluster, concurrency=4)
+        wait_until(lambda: provider.calls >= 8 or job.done())
+        kill_worker(cluster)
+        assert job.result().is_clean
+    assert_graded_once(lake, 24)
+    assert provider.calls <= 24 + 4
