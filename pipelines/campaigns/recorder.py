@@ -18,6 +18,8 @@ from pipelines.run import Run
 
 _COMMIT_SECONDS = 0.3
 _WAVE_SECONDS = 1.5
+# Each wave makes commits of its own, so when grading lags, fewer and larger ones catch up sooner.
+_WAVES_AT_ONCE = 2
 
 
 class Recorder:
@@ -82,7 +84,8 @@ class Recorder:
         try:
             while not self._closing.is_set():
                 await self.flush()
-                if time.monotonic() - last_wave > _WAVE_SECONDS:
+                has_room = sum(not wave.done() for wave in self._waves) < _WAVES_AT_ONCE
+                if has_room and time.monotonic() - last_wave > _WAVE_SECONDS:
                     last_wave = time.monotonic()
                     self._start_wave()
                 with suppress(TimeoutError):

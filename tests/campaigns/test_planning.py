@@ -7,7 +7,7 @@ from verdictlake import VerdictlakeError
 
 SETS = {
     "set.yaml": "- {id: a, prompt: Größe?, tags: [x, y], expected: {strings: ['1,204', b]}}",
-    "set.jsonl": '{"id": "a", "prompt": "Größe?", "tags": ["x", "y"], "expected": {"strings": ["1,204", "b"]}}',
+    "set.jsonl": '{"id":"a","prompt":"Größe?","tags":["x","y"],"expected":{"strings":["1,204","b"]}}',
     "set.csv": '\ufeffID,Question,Tags,Strings\r\na,Größe?,"x, y","1,204; b"\r\n',
 }
 CHARGES = {

@@ -1,10 +1,11 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from tests.campaigns.agents import asking, campaign, has_answers, model, saved, wait_until
-from tests.support.cluster import dask_cluster
+from tests.support.cluster import dask_cluster, kill_worker
 from tests.support.provider import Reply, prompt_of, schema_of
 from verdictlake import samples
 
@@ -80,6 +81,19 @@ def test_a_cluster_gives_the_same_report_with_keys_read_on_its_workers(lake, pro
     assert int(mixed.answers()[0].run.output.split()[-1]) in workers
     assert {headers["Authorization"] for headers in provider.headers} == {"Bearer only-on-the-workers"}
     assert [bool(schema_of(request)) for request in provider.requests].count(True) == 4
+
+
+def test_a_worker_that_is_killed_loses_and_doubles_no_answer(lake, tmp_path):
+    with dask_cluster() as client, ThreadPoolExecutor(1) as thread:
+        job = thread.submit(lake.run_campaign, held_campaign(tmp_path), cluster=client)
+        try:
+            wait_until(lambda: (tmp_path / "asked").exists() and "hard" in (tmp_path / "asked").read_text())
+            kill_worker(client, next(address for address, tasks in client.processing().items() if tasks))
+        finally:
+            (tmp_path / "go").touch()
+        report = job.result()
+    assert [answer.run.output for answer in report.answers()] == list(PROMPTS)
+    assert report.problems(fail_under=1) == []
 
 
 def test_a_campaign_runs_on_s3_and_moves_to_a_folder(s3_lake, lake, provider):

@@ -70,7 +70,10 @@ def _show_actions(visit: Visit, report: "Report") -> None:
                 **ui.in_url("tag", report.tag),
             )
         st.button("Refresh", icon=":material/refresh:")
-        is_resumed = report.can_resume and visit.viewer.is_admin and st.button("Resume", type="primary")
+        can_resume = report.can_resume and visit.viewer.is_admin
+        is_resumed = can_resume and st.button(
+            "Resume", type="primary", help="Only the daily budget limits it."
+        )
         if not report.is_active:
             ui.links(("Compare", visit.link("compare-campaigns", id=name)))
             download = partial(st.download_button, on_click="ignore", icon=":material/download:")
