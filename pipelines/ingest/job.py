@@ -19,7 +19,7 @@ from pipelines.ingest.parts import Reject
 from pipelines.ingest.result import Ingested
 from pipelines.ingest.settling import settle_runs
 from pipelines.ingest.sources import Source
-from pipelines.ingest.staging import Staged, stage_chunks
+from pipelines.ingest.staging import Staged, stage_chunks, stage_in_own_process
 from pipelines.progress import Progress
 from warehouse.errors import StorageError
 from warehouse.store import Store
@@ -86,6 +86,7 @@ class _Job:
             for task, arguments in calls:
                 yield task, stage_chunks(*arguments)
             return
+        stage = stage_in_own_process if cluster is None else stage_chunks
         waiting: deque[tuple[Task, Future[Staged]]] = deque()
         with start_workers(count - 1, cluster) as workers, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")  # Dask's advice to its own users.
@@ -99,7 +100,7 @@ class _Job:
                     else:
                         if len(busy) > workers.count:
                             wait(busy, return_when=FIRST_COMPLETED)
-                        future = workers.executor.submit(stage_chunks, *arguments)
+                        future = workers.executor.submit(stage, *arguments)
                     waiting.append((task, future))
                     while waiting and waiting[0][1].done():
                         yield waiting[0][0], waiting.popleft()[1].result()

@@ -94,7 +94,7 @@ def cut_lines(
     stream: IO[bytes], end: int, line: int, *, is_unfinished: bool = False
 ) -> Iterator[Lines | Reject | Unfinished]:
     """Give the lines from the stream's position, which is on line `line`, up to `end`."""
-    while (left := end - stream.tell()) > 0 and (data := stream.read(min(PART_BYTES, left))):
+    while (left := end - stream.tell()) > 0 and (data := stream.read(min(_part_size(stream), left))):
         is_too_large = False
         if not data.endswith(b"\n"):
             start = data.rfind(b"\n") + 1
@@ -115,6 +115,15 @@ def cut_lines(
             line += 1
     if is_unfinished:
         yield Unfinished(line)
+
+
+def _part_size(stream: IO[bytes]) -> int:
+    """Look ahead for the end of a line, which spares copying the part to add it."""
+    start = stream.tell()
+    stream.seek(start + PART_BYTES - 1)
+    rest = len(stream.readline(PART_BYTES // 8))
+    stream.seek(start)
+    return PART_BYTES - 1 + rest
 
 
 def cut_document(stream: IO[bytes], size: int) -> Iterator[Texts | Reject | Unfinished]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from io import BytesIO
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -38,8 +39,8 @@ class Lines:
         return len(self.data)
 
     def numbered(self) -> Iterator[tuple[int, bytes]]:
-        lines = enumerate(self.data.split(b"\n"), self.first_line)
-        return ((number, text) for number, text in lines if text and not text.isspace())
+        lines = enumerate(BytesIO(self.data), self.first_line)
+        return ((number, text.removesuffix(b"\n")) for number, text in lines if not text.isspace())
 
 
 @dataclass

@@ -107,7 +107,7 @@ def cut_parquet(stream: IO[bytes], size: int) -> Iterator[Batch]:
 
 
 def _filled(batches: Iterable[pa.RecordBatch], file_size: int) -> Iterator[pa.RecordBatch]:
-    """Join small batches into parts. A file's stated sizes count a repeated text once, so they cannot tell."""
+    """Join small batches into parts. Stated sizes are no guide: they count a repeated text once."""
     held: list[pa.RecordBatch] = []
     unpacked = given = 0
     for batch in batches:

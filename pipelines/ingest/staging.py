@@ -17,10 +17,14 @@ from pipelines.ingest.json_text import TOO_DEEP, is_too_deep
 from pipelines.ingest.options import MAX_NESTING, SETTLING_TIME, Options, UnreadableError
 from pipelines.ingest.parts import Part, Reject
 from pipelines.ingest.records import PartReader, reason_for
+from pipelines.ingest.startup import spare_pandas
 from pipelines.run_rows import Columns, columns_to_rows, hash_of, log_key, to_columns
 from warehouse.files import DataFile, conform, stage
 from warehouse.location import Location
 from warehouse.tables.runs import FRAGMENTS, RUNS
+
+_ROWS_IN_CACHE = 512
+"""Rows are made in many passes, which are quicker over text that the processor's cache still holds."""
 
 
 class FileFacts(NamedTuple):
@@ -101,6 +105,11 @@ def stage_chunks(
         return stage_contents(read_chunks(chunks, options), location, sequence, task)
 
 
+def stage_in_own_process(*arguments: Any) -> Staged:
+    spare_pandas()
+    return stage_chunks(*arguments)
+
+
 def read_chunks(chunks: list[Chunk], options: Options) -> Contents:
     contents = Contents()
     payloads: dict[int, dict[tuple[str, str], bytes]] = defaultdict(dict)
@@ -165,7 +174,8 @@ def storable_rows(contents: Contents, sequence: int) -> tuple[list[Entry], pa.Ta
             contents.rejects.append((file.name, Reject(line, reason_for(error, format_name), run_id or None)))
             return convert([])
 
-    groups = convert(contents.entries)
+    starts = range(0, len(contents.entries) or 1, _ROWS_IN_CACHE)
+    groups = [each for start in starts for each in convert(contents.entries[start : start + _ROWS_IN_CACHE])]
     return [entry for entries, _ in groups for entry in entries], pa.concat_tables(rows for _, rows in groups)
 
 

@@ -154,3 +154,10 @@ def test_a_run_is_the_same_on_the_first_line_and_on_a_later_one(lake, tmp_path):
     lake.ingest([write(tmp_path / f"{number}.jsonl", [each]) for number, each in enumerate(records)])
     done = lake.ingest(write(tmp_path / "all.jsonl", [run("first"), *records]))
     assert (done.added, done.updated, done.unchanged) == (1, 0, len(odd))
+
+
+def test_the_command_imports_no_slow_library(cli, tmp_path):
+    write(tmp_path / "a.jsonl", [FULL])
+    imports = cli("ingest", "a.jsonl", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "pyarrow.lib" in imports
+    assert [name for name in ("pandas.core", "litellm", "streamlit") if name in imports] == []
