@@ -28,9 +28,9 @@ def load_function(target: str) -> Callable[..., Any]:
     return function
 
 
-def source_of(target: str) -> bytes:
+def source_of(target: str, *first_folders: str) -> bytes:
     """Give the text of the function's module without running any of it, or nothing if it is not found."""
-    folders, origin = [*sys.path, str(Path.cwd())], None
+    folders, origin = [*first_folders, *sys.path, str(Path.cwd())], None
     for part in target.partition(":")[0].split("."):
         if part == "__main__" or (spec := PathFinder.find_spec(part, folders)) is None:
             return b""

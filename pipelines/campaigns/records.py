@@ -66,7 +66,7 @@ def fingerprint(plan: Plan) -> str:
     for each in plan.sets:
         digest.update(str([modified_at(source) for source in each.data.values()]).encode())
     for target in plan.targets:
-        digest.update(source_of(target.python) if target.python else b"")
+        digest.update(source_of(target.python, target.folder or "") if target.python else b"")
     return digest.hexdigest()
 
 

@@ -4,10 +4,13 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import pytest
+
+from pipelines.campaigns.records import fingerprint
 from tests.campaigns.agents import asking, campaign, has_answers, model, saved, wait_until
 from tests.support.cluster import dask_cluster, kill_worker
 from tests.support.provider import Reply, prompt_of, schema_of
-from verdictlake import samples
+from verdictlake import VerdictlakeError, samples
 
 PROMPTS = ("easy 1", "easy 2", "easy 3", "hard")
 
@@ -36,6 +39,19 @@ def test_after_a_kill_only_the_missing_answers_are_asked_for(lake, tmp_path):
     assert sorted((tmp_path / "asked").read_text().splitlines()) == [*PROMPTS, "hard"]
     assert (len(lake.campaigns()), report.status) == (1, "completed")
     assert report.graders()["scored"].item() == 4
+
+
+def test_a_campaign_is_not_resumed_with_edited_code(lake, tmp_path):
+    fields = campaign({"python": "edited_agent:answer", "folder": str(tmp_path)})
+    fingerprints = set()
+    for answer in ("old", "new"):
+        (tmp_path / "edited_agent.py").write_text(f"def answer(prompt): return {answer!r}")
+        fingerprints.add(fingerprint(lake.plan_campaign(fields)))
+    assert len(fingerprints) == 2
+    lake.run_campaign(fields)
+    (tmp_path / "edited_agent.py").write_text("def answer(prompt): return 'newer'")
+    with pytest.raises(VerdictlakeError, match="has changed since it began"):
+        lake.resume_campaign("trial")
 
 
 def test_a_cancel_from_the_command_line_keeps_what_finished(lake, tmp_path, cli):
