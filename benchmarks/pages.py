@@ -107,11 +107,14 @@ def _steps(lake: Lake) -> dict[str, tuple[str, dict[str, object]]]:
         "Agent": ("agent", {"agent": AGENTS[1]}),
         "Judge": ("judge", {"judge": "quality"}),
         "Judge: gradings": ("judge", {"judge": "quality", "tab": "gradings"}),
+        "Judge: agreement": ("judge", {"judge": "quality", "tab": "agreement"}),
+        "Explain": ("explain", {"agent": AGENTS[0], "rubric": "accuracy"}),
         "Evaluators": ("evaluators", {}),
         "Review": ("review", {}),
         "Candidates": ("candidates", {}),
         "SQL": ("sql", {}),
         "Settings": ("settings", {}),
+        "Settings: spend": ("settings", {"tab": "spend"}),
     }
 
 

@@ -11,6 +11,8 @@ from verdictlake.pages.kit.visit import Visit
 if TYPE_CHECKING:
     from pipelines.grading.config import Judge, Rule
 
+_BACKFILLS = "backfills"
+
 
 def show(visit: Visit) -> None:
     config = visit.config
@@ -37,7 +39,8 @@ def _show_actions(visit: Visit, has_rules: bool) -> None:
     is_idle = has_rules and not jobs.is_running(grading.DUE)
     with st.container(horizontal=True, vertical_alignment="center"):
         ui.links(("New judge", visit.link("edit-judge")), ("New rule", visit.link("edit-rule")))
-        with st.popover("Grade earlier runs", disabled=not is_idle), errors.shown_as_sentences():
+        key = f"backfill:{st.session_state.get(_BACKFILLS, 0)}"  # A new key closes it once a job starts.
+        with st.popover("Grade earlier runs", disabled=not is_idle, key=key), errors.shown_as_sentences():
             _offer_backfill(visit)
         if st.button("Grade what is due", type="primary", disabled=not is_idle):
             grading.start(visit, grading.DUE)
@@ -61,6 +64,7 @@ def _offer_backfill(visit: Visit) -> None:
         is_estimating = st.button("Estimate")
         if st.button("Grade them", type="primary"):
             grading.start(visit, grading.DUE, **options)
+            st.session_state[_BACKFILLS] = st.session_state.get(_BACKFILLS, 0) + 1
             st.rerun()
     if is_estimating:
         with st.spinner("Working it out"):
