@@ -129,7 +129,7 @@ def _show_rubrics(draft: Draft) -> None:
                 draft.remover("rubric", rubrics, place, place)
             for row, criterion in enumerate(rubric["criteria"]):
                 labels = {"label_visibility": "collapsed" if row else "visible"}
-                with st.container(horizontal=True, vertical_alignment="bottom"):
+                with st.container(horizontal=True):
                     draft.text(criterion, "name", "Criterion", place, row, width=180, **labels)
                     draft.text(
                         criterion,

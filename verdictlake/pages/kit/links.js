@@ -10,6 +10,11 @@ if (!window.verdictlakeLinks) {
     follow(link.href);
   });
 
+  // A popover is drawn outside the element that knows whether the theme is dark.
+  document.addEventListener("focusin", () => {
+    document.body.style.colorScheme = getComputedStyle(document.querySelector(".stApp")).colorScheme;
+  });
+
   const beforeLogin = sessionStorage.getItem("verdictlakeLink");
   sessionStorage.removeItem("verdictlakeLink");
   if (beforeLogin) follow(beforeLogin);
