@@ -11,7 +11,7 @@ from pipelines.ingest.bookmarks import Bookmark, Bookmarks, measure
 from pipelines.ingest.cells import plain_name
 from pipelines.ingest.containers import Piece
 from pipelines.ingest.formats.own import USUAL_COLUMNS
-from pipelines.ingest.options import PART_BYTES, SETTLING_TIME, Options, UnreadableError
+from pipelines.ingest.options import PART_BYTES, PART_RECORDS, SETTLING_TIME, Options, UnreadableError
 from pipelines.ingest.parts import Reject, Unfinished
 from pipelines.ingest.sheets import FRAME, cut_frame
 from pipelines.ingest.sources import CUT_OFF, Source, cause_of, opened
@@ -25,6 +25,8 @@ _BUFFER_BYTES = 4096  # A buffered writer leaves its file at a multiple of this.
 class Task:
     chunks: list[Chunk] = field(default_factory=list)
     size: int = 0
+    count: int = 0
+    """Of records, which cost memory however short they are."""
     bookmarks: list[Bookmark] = field(default_factory=list)
     """Of the files whose last part is in this task."""
     rejects: list[tuple[str, Reject]] = field(default_factory=list)
@@ -120,13 +122,13 @@ class Feed:
 
     def _add(self, chunk: Chunk) -> Iterator[Task]:
         task = self._task
-        if task.chunks and (
-            task.size + chunk.part.size > 1.25 * PART_BYTES or len(task.chunks) >= _FILES_PER_TASK
-        ):
+        load = max((task.size + chunk.part.size) / PART_BYTES, (task.count + chunk.part.count) / PART_RECORDS)
+        if task.chunks and (load > 1.25 or len(task.chunks) >= _FILES_PER_TASK):
             self._task = Task(bytes_done=task.bytes_done)
             yield task
         self._task.chunks.append(chunk)
         self._task.size += chunk.part.size
+        self._task.count += chunk.part.count
 
     def _pass_over(self, bookmark: Bookmark) -> None:
         self.unchanged_files += 1

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
 from itertools import chain, islice
 from typing import Any
 
@@ -61,6 +61,15 @@ def ingest(
     return result
 
 
+def _lost_work(cluster: Cluster) -> tuple[type[Exception], ...]:
+    if cluster is None:
+        return (BrokenExecutor,)
+    from distributed import KilledWorker
+    from distributed.client import ClosedClientError
+
+    return KilledWorker, ClosedClientError, CancelledError
+
+
 class _Job:
     def __init__(self, store: Store, sources: Sequence[Source], options: Options) -> None:
         snapshot = store.snapshot()
@@ -106,10 +115,10 @@ class _Job:
                         yield waiting[0][0], waiting.popleft()[1].result()
                 while waiting:
                     yield waiting[0][0], waiting.popleft()[1].result()
-            except BrokenExecutor as error:
+            except _lost_work(cluster) as error:
                 raise StorageError(
-                    "A worker died, perhaps for lack of memory. The lake is whole. "
-                    "Run this again to finish, with --workers 1 if it recurs."
+                    "A worker died, perhaps for lack of memory, or its cluster was lost. The lake is whole. "
+                    "Run this again to finish, with --workers 1 and no --cluster if it recurs."
                 ) from error
 
     def _calls(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, tuple[Any, ...]]]:

@@ -106,9 +106,9 @@ def cut_lines(
         count = data.count(b"\n")
         while count > PART_RECORDS:
             rest = data.split(b"\n", PART_RECORDS)[-1]
-            yield Lines(data[: len(data) - len(rest)], line)
+            yield Lines(data[: len(data) - len(rest)], line, PART_RECORDS)
             data, line, count = rest, line + PART_RECORDS, count - PART_RECORDS
-        yield Lines(data, line)
+        yield Lines(data, line, count)
         line += count
         if is_too_large:
             yield Reject(line, TOO_LARGE)

@@ -33,6 +33,7 @@ class Lines:
 
     data: bytes
     first_line: int
+    count: int
 
     @property
     def size(self) -> int:
@@ -50,6 +51,10 @@ class Texts:
     texts: list[tuple[int, bytes]]
     size: int
 
+    @property
+    def count(self) -> int:
+        return len(self.texts)
+
     def numbered(self) -> Iterator[tuple[int, bytes]]:
         return iter(self.texts)
 
@@ -64,6 +69,10 @@ class Sheet:
     size: int = 0
     separator: str | None = None
     """Set for text that people see as a table: CSV, and workbooks with an empty separator."""
+
+    @property
+    def count(self) -> int:
+        return len(self.lines)
 
     def records(self) -> Iterator[tuple[int, Record]]:
         for line, *cells in zip(self.lines, *self.columns, strict=True):
@@ -83,6 +92,10 @@ class Batch:
     @property
     def size(self) -> int:
         return int(self.rows.nbytes)
+
+    @property
+    def count(self) -> int:
+        return len(self.rows)
 
     def sheet(self) -> Sheet:
         lines = range(self.first_line, self.first_line + len(self.rows))

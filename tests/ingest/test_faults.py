@@ -152,6 +152,11 @@ def test_a_cluster_gives_the_same_lake_even_if_a_worker_is_killed(lake, cli, log
         assert other.ingest(logs, cluster=client, progress=Once(lambda: kill_worker(client))).added == RUNS
         assert contents(other) == expected
         assert sum(map(psutil.pid_exists, before)) == 1
+        stranded = verdictlake.Lake(tmp_path / "stranded")
+        with pytest.raises(verdictlake.VerdictlakeError, match="The lake is whole"):
+            stranded.ingest(logs, cluster=client.scheduler.address, progress=Once(client.cluster.close))
+    stranded.ingest(logs, workers=1)
+    assert contents(stranded) == expected
 
 
 def test_a_lake_on_s3_is_the_same_also_after_an_outage(s3_lake, s3_proxy, logs, expected):

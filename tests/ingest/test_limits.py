@@ -13,7 +13,10 @@ import pytest
 from backports import zstd
 
 from benchmarks.harness import run_command
-from pipelines.ingest.options import MAX_NESTING, MAX_RECORD_BYTES
+from pipelines.ingest.bookmarks import Bookmarks
+from pipelines.ingest.feed import Feed
+from pipelines.ingest.options import MAX_NESTING, MAX_RECORD_BYTES, Options
+from pipelines.ingest.sources import find_sources
 from tests.support.logs import FILES, column, lines, run, write
 
 MEGABYTE = b"a" * 2**20
@@ -29,6 +32,15 @@ def test_nesting_is_read_up_to_the_limit_and_brackets_in_text_do_not_count(lake,
     rejects = lake.ingest(tmp_path / "a.jsonl").rejects
     assert [(each.line, "limit of 200 levels" in each.reason) for each in rejects] == [(3, True), (4, True)]
     assert column(lake, "run_id") == [f"deep{MAX_NESTING}", "r1"]
+
+
+@pytest.mark.parametrize(
+    "text", ["input\n" + "a\n" * 150_000, '{"input": "a"}\n' * 150_000], ids=["CSV", "JSON"]
+)
+def test_very_short_records_are_not_all_held_at_once(tmp_path, text):
+    (tmp_path / "log").write_text(text)
+    tasks = Feed(Options(), Bookmarks([])).tasks(find_sources([tmp_path / "log"]))
+    assert [task.count for task in tasks] == [50_000] * 3
 
 
 def huge_record(before, after):

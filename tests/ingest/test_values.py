@@ -145,11 +145,22 @@ def test_a_column_of_bytes_that_are_no_text_is_kept_as_base64(lake):
 def test_a_run_is_the_same_on_the_first_line_and_on_a_later_one(lake, tmp_path):
     """Later lines take a shortcut where they can."""
     odd = [
-        {"started_at": "2026-12-01T09:30:00.1234569+01:00"}, {"started_at": 1796117400}, {"agent": " padded "},
-        {"arm": "Production"}, {"error": "null"}, {"error": "Late."}, {"context": {"reward": 1, "tier": "pro"}},
-        {"version": "e\u0301"}, {"campaign_id": "c1"}, {"status": "OK"}, {"duration_ms": 7}, {"model": ""},
-        {"steps": [{"kind": "llm", "started_at": "2026-12-01T09:30:00"}]}, {"expected": "Four"}, FULL,
-    ]  # fmt: skip
+        {"started_at": "2026-12-01T09:30:00.1234569+01:00"},
+        {"started_at": 1796117400},
+        {"agent": " padded "},
+        {"arm": "Production"},
+        {"error": "null"},
+        {"error": "Late."},
+        {"context": {"reward": 1, "tier": "pro"}},
+        {"version": "e\u0301"},
+        {"campaign_id": "c1"},
+        {"status": "OK"},
+        {"duration_ms": 7},
+        {"model": ""},
+        {"steps": [{"kind": "llm", "started_at": "2026-12-01T09:30:00"}]},
+        {"expected": "Four"},
+        FULL,
+    ]
     records = [run(number, **fields) for number, fields in enumerate(odd)]
     lake.ingest([write(tmp_path / f"{number}.jsonl", [each]) for number, each in enumerate(records)])
     done = lake.ingest(write(tmp_path / "all.jsonl", [run("first"), *records]))
