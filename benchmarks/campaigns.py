@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import verdictlake
-from benchmarks.harness import Usage, best_of, machine, print_table, run_command, scratch, verdictlake_command
+from benchmarks.harness import Usage, machine, print_table, run_command, scratch, timed, verdictlake_command
 from benchmarks.peers import PEER_ENVIRONMENT, peer_python, peer_version
 from pipelines.models.caller import MOST_AT_ONCE
 from tests.support.provider import Provider, prompt_of, schema_of
@@ -88,12 +88,15 @@ def _open_report(path: str) -> None:
 
 
 def time_reports() -> None:
-    seconds = {}
+    openings = {}
     for count in (100, 10_000):
         lake = verdictlake.Lake(scratch(f"report-{count}") / "lake")
         fields = {"name": "speed", "target": {"python": "benchmarks.campaigns:answer"}}
         lake.run_campaign(fields | {"graders": [*FREE_GRADERS, "duration"], "tests": _tests(count)})
-        seconds[count] = best_of(partial(_open_report, lake.path), 7)
+        openings[count] = partial(_open_report, lake.path)
+    # They take turns, so that a change in the machine's load falls on both.
+    rounds = [{count: timed(job) for count, job in openings.items()} for _ in range(15)]
+    seconds = {count: min(each[count] for each in rounds) for count in openings}
     rows = [[f"{n:,}", f"{each * 1000:.0f} ms", f"{each / seconds[100]:.2f}"] for n, each in seconds.items()]
     print_table(["Answers", "Opening the report", "Ratio (target 2)"], rows)
 
