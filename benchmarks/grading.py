@@ -33,15 +33,17 @@ CRITERIA = {
 BUILT_IN = ("string_content", "tool_selection", "numeric_invariant", "trajectory", "completion")
 ENVIRONMENT = PEER_ENVIRONMENT | {"OPENAI_API_KEY": "not-needed"}
 
-_CONCURRENCIES = (8, 32, 128)
+_CONCURRENCIES = (16, 64, 256)
 _PEER_SECONDS = 5
 _INSTANT_RUNS = 3_000
 _SLOW_RUNS = 600
+_HOPELESS_RATE = 8
 _BUILT_IN_RUNS = 40_000
 
 Figures = dict[str, float]
 """`three` and `one`: runs a second with so many criteria. `slow`: with one, at 500 ms. `chars`: for three."""
 Trial = Callable[[str, int, int, int | None], float]
+"""Takes the mock's address, the numbers of runs and criteria and a concurrency, and gives seconds."""
 
 
 @contextmanager
@@ -115,7 +117,7 @@ def peer_trials(name: str) -> Iterator[Trial]:
             print(json.dumps(asked), file=peer.stdin, flush=True)
             if not (seconds := peer.stdout.readline()):
                 raise RuntimeError(f"{name} failed:\n{log.read_text()[-3000:]}")
-            return count / float(seconds)
+            return float(seconds)
 
         yield trial
 
@@ -123,15 +125,22 @@ def peer_trials(name: str) -> Iterator[Trial]:
 def peer_figures(name: str, instant: str, slow: str) -> tuple[Figures, int]:
     """Give the figures, and the best concurrency. A slower peer gets fewer runs, to bound the time."""
     with peer_trials(name) as trial:
-        trial(instant, 5, 1, None)
-        rate, best = max((trial(instant, 150, 1, each), each) for each in _CONCURRENCIES)
+        trial(instant, 1, 1, 1)
+        fixed = trial(instant, 1, 1, 1)
+
+        def speed(count: int, criteria: int, concurrency: int) -> float:
+            """Leave out what any job takes, such as a last poll: a long job would not notice it."""
+            seconds = trial(instant, count, criteria, concurrency)
+            return count / max(seconds - fixed, seconds / 2)
+
+        rate, best = max((speed(256, 1, each), each) for each in _CONCURRENCIES)
         count = round(rate * _PEER_SECONDS)
-        one = max(rate, trial(instant, count, 1, best))
+        one = max(rate, speed(count, 1, best))
         counts(instant)
-        three = trial(instant, count // 3, 3, best)
+        three = speed(count // 3, 3, best)
         chars = counts(instant)["prompt_chars"] / (count // 3)
-        pilot = trial(slow, 20, 1, None)
-        at_defaults = trial(slow, _SLOW_RUNS if pilot > 8 else round(pilot * _PEER_SECONDS), 1, None)
+        if (at_defaults := 40 / trial(slow, 40, 1, None)) > _HOPELESS_RATE:
+            at_defaults = max(at_defaults, _SLOW_RUNS / trial(slow, _SLOW_RUNS, 1, None))
     return {"three": three, "one": one, "slow": at_defaults, "chars": chars}, best
 
 

@@ -22,7 +22,9 @@ MODEL = "house-judge"
 
 def phoenix(url: str, runs: Runs, criteria: dict[str, str], concurrency: int | None) -> Job:
     evals, frame = import_module("phoenix.evals"), import_module("pandas").DataFrame(runs)
-    llm = evals.LLM(provider="openai", model=MODEL, base_url=url)
+    # By default it starts at five calls a second, whatever the concurrency.
+    rate = 10_000 if concurrency else None
+    llm = evals.LLM(provider="openai", model=MODEL, base_url=url, initial_per_second_request_rate=rate)
     template = "\nQuestion: {input}\nSteps: {steps}\nAnswer: {output}"
     judges = [
         evals.create_classifier(

@@ -25,7 +25,7 @@ class _Loader(yaml.CSafeLoader):
         """Keep a postcode or a time as text. YAML 1.1 reads 02134 as 1116, and 1:30 as 90."""
         if kind is yaml.ScalarNode and _NOT_A_NUMBER.fullmatch(value):
             return self.DEFAULT_SCALAR_TAG
-        return super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
+        return super().resolve(kind, value, implicit)
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Document:
                 found = [(name, inner) for name, inner in node.value if name.value == str(key)]
             else:
                 is_item = isinstance(node, yaml.SequenceNode) and isinstance(key, int)
-                found = [(item, item) for item in node.value[key:][:1]] if is_item else []  # type: ignore[misc]
+                found = [(item, item) for item in node.value[key:][:1]] if is_item else []
             if not found:
                 break
             line, node = found[0][0].start_mark.line, found[0][1]

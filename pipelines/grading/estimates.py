@@ -60,7 +60,7 @@ def estimate(
             )
     scale = count / len(some)
     tokens_in, tokens_out = (round(scale * sum(size[side] for size in sizes)) for side in (0, 1))
-    cost = terms.rates and terms.rates.of(tokens_in, tokens_out) * (BATCH_DISCOUNT if batch else 1)
+    cost = terms.rates.of(tokens_in, tokens_out) * (BATCH_DISCOUNT if batch else 1) if terms.rates else None
     return Estimate(judge.name, count, round(len(sizes) * scale), tokens_in, tokens_out, cost if sizes else 0)
 
 

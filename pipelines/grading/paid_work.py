@@ -23,7 +23,7 @@ from warehouse.tables.grading import OPEN_GRADINGS
 
 _CLAIMS_AT_ONCE = 256
 _FIRST_SAVE_SECONDS = 0.2
-_SECONDS_BETWEEN_SAVES = 1.5
+_SECONDS_BETWEEN_SAVES = 3
 
 Grade = Callable[[Task, Callable[[], None], Callable[[Result], Awaitable[None]]], Awaitable[Result | None]]
 

@@ -125,8 +125,8 @@ class Plan:
         backfills = list(backfill_spans(self.definitions, judge, self._old_backfills + self.new_backfills))
         basis: list[Any] = [(span.version, span.rule, span.after, span.through) for span in standing]
         basis.append(self.snapshot.commit.changed_in(DELETED_RUNS.name))
-        fresh = {"judge": judge.name, "fingerprint": xxhash.xxh3_64_hexdigest(repr(basis).encode())}
-        bookmark = fresh | {"settled_through": -1, "earlier_runs": None, "earlier_usd": None}
+        fresh: Row = {"judge": judge.name, "fingerprint": xxhash.xxh3_64_hexdigest(repr(basis).encode())}
+        bookmark: Row = fresh | {"settled_through": -1, "earlier_runs": None, "earlier_usd": None}
         if (old := self._old_bookmarks.get(judge.name)) and old["fingerprint"] == fresh["fingerprint"]:
             bookmark = old | ({"earlier_runs": None} if backfills else {})
         self.bookmarks[judge.name] = bookmark
@@ -138,7 +138,7 @@ class Plan:
         for judge in self.judges:
             for rule in sampling_rules(self.definitions, judge):
                 revision = self.definitions.named("rule", rule.name).revision
-                row = {"judge": judge.name, "judge_version": version_of(judge), "rule": rule.name}
+                row: Row = {"judge": judge.name, "judge_version": version_of(judge), "rule": rule.name}
                 row |= {"revision": revision, "since": since}
                 # Asking again for a regrade that is unfinished carries it on, and pays for nothing twice.
                 is_under_way = regrade and any(

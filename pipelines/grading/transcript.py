@@ -39,8 +39,8 @@ def transcript(run: Run, most_chars: int) -> tuple[str, bool]:
 
 def blinded(run: Run, other: Run) -> Run:
     """Take out of a run whatever would tell a judge which arm it is."""
-    names = {each.model for side in (run, other) for each in (side, *side.steps)}
-    names = {name.rpartition("/")[2] for name in names if name and not name.isalpha()}
+    models = {run.model, other.model} | {step.model for step in (*run.steps, *other.steps)}
+    names = {name.rpartition("/")[2] for name in models if name and not name.isalpha()}
     shared = {key: value for key, value in run.context.items() if other.context.get(key) == value}
     context = {key: value for key, value in shared.items() if not _TELLING_KEY.search(key)}
     unnamed = ("llm", "agent")

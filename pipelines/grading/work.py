@@ -68,7 +68,8 @@ class Work:
     def tasks(self, stored: pa.Table) -> list[Task]:
         states = zip(from_rows(stored), stored["content_hash"].to_pylist(), strict=True)
         runs = dict(zip(stored["row_id"].to_pylist(), states, strict=True))
-        tasks, prefix, now = [], uuid4().hex[:14], datetime.now(UTC)
+        tasks: list[Task] = []
+        prefix, now = uuid4().hex[:14], datetime.now(UTC)
         names = ("row_id", "paired_row_id", "attempt", "assignment")
         for row_id, paired_row_id, attempt, index in zip(
             *(self.rows[name].to_pylist() for name in names), strict=True

@@ -106,7 +106,8 @@ class Lanes:
     async def everywhere(self, function: Callable[..., Coroutine[Any, Any, T]], *arguments: Any) -> T | Fault:
         """Run it in each process, so that all of them warm up at once, and give the first result."""
         self._lanes = self._lanes or self._open()
-        return (await asyncio.gather(*(self.run(function, *arguments) for _ in self._lanes or [None])))[0]
+        copies = len(self._lanes) or 1
+        return (await asyncio.gather(*(self.run(function, *arguments) for _ in range(copies))))[0]
 
     async def close(self) -> None:
         await asyncio.gather(*(lane.close() for lane in self._lanes))

@@ -29,6 +29,7 @@ from warehouse.tables.spend import CALLS, JOBS, KEPT_ANSWERS
 T = TypeVar("T")
 
 _HEADROOM = 1.25
+_SMALL_CHANGE_USD = 0.25
 _RELEASES_PER_REWRITE = 5_000
 
 
@@ -192,8 +193,10 @@ class Ledger:
 
         def decide(change: Change) -> tuple[float, str]:
             room, limit = self.room(change)
+            # Each increase is a write that calls wait for, so a job never asks for mere cents.
+            asked = max((held + wanted) * _HEADROOM, held + min(_SMALL_CHANGE_USD, room / 40))
             # Half is left for a job beside this one, or for the one after it if this one is killed.
-            share = min((held + wanted) * _HEADROOM, max(room / 2, usd), room)
+            share = min(asked, max(room / 2, usd), room)
             if share < held + usd or counted + share <= self._allowance:
                 return self._allowance, limit
             self._put_job(change, counted + share + 1e-12)

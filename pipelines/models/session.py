@@ -92,4 +92,4 @@ def _handling_signals(handler: Callable[[int, object], None]) -> Iterator[None]:
         yield
     finally:
         for number, action in taken.items():
-            signal.signal(number, action)  # type: ignore[arg-type]
+            signal.signal(number, action)
