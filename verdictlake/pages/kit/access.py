@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from warehouse.change import current_actor
 from warehouse.errors import VerdictlakeError
 
 if TYPE_CHECKING:
@@ -44,6 +43,8 @@ def admit(lake: "Lake") -> Viewer | None:
     if has_login():
         return _member(lake) if st.user.is_logged_in else None
     if _is_private():
+        from warehouse.change import current_actor  # The server starts listening before DuckDB is loaded.
+
         return Viewer(current_actor(), is_admin=True)
     if NO_LOGIN in sys.argv:
         return Viewer("anonymous", is_admin=True)

@@ -1,5 +1,6 @@
 """Serves the pages."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -46,6 +47,14 @@ def serve(
 
 def _load_pages() -> None:
     """Import what the first page needs while the browser is still fetching Streamlit's scripts."""
-    import_module("verdictlake.pages.kit.shell").all_pages()
-    for name in ("warehouse.figures.scan", "pandas", "verdictlake.charts"):
-        import_module(name)
+    usual_turn = sys.getswitchinterval()
+    sys.setswitchinterval(usual_turn / 20)  # Or each read of a script would wait out a turn of this thread.
+    gc.disable()  # Imports make many objects and no garbage.
+    try:
+        import_module("verdictlake.pages.kit.shell").all_pages()
+        for name in ("warehouse.figures.scan", "pandas", "verdictlake.charts"):
+            import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()
+        sys.setswitchinterval(usual_turn)
