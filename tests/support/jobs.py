@@ -60,5 +60,8 @@ def _run(command, environment, machine, started):
     if machine:
         jobs.this_machine = lambda: machine
     sys.argv = command
-    started.set()
-    runpy.run_module("verdictlake", run_name="__main__")
+    try:
+        started.set()
+        runpy.run_module("verdictlake", run_name="__main__")
+    except KeyboardInterrupt:  # As a shell would report it; multiprocessing would say 1.
+        sys.exit(128 + signal.SIGINT)

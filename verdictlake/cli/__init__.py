@@ -62,3 +62,7 @@ def main() -> None:
 
         say(str(error))
         sys.exit(2)
+    except RuntimeError as error:
+        if str(error) != "Query interrupted":  # What DuckDB makes of Ctrl-C.
+            raise
+        sys.exit(130)
