@@ -8,6 +8,7 @@ import argparse
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from statistics import median
 from urllib.parse import urlencode
 
@@ -52,10 +53,14 @@ def main() -> None:
     times: dict[str, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
     print(machine(), end="\n\n")
     with chromium() as browser:
+        # Its first start migrates its store. The others alternate with ours, to meet the same load.
+        peer_starts, peer_times = islice(_phoenix_starts(browser), 1, None), []
         for _ in range(options.rounds):
             for place, lake in enumerate(lakes):
                 for name, seconds in _visit(browser, lake):
                     times[name][place].append(seconds)
+            if not options.no_peer:
+                peer_times.append(next(peer_starts))
         medians = {name: [median(each) for each in both] for name, both in times.items()}
         print_table(
             ["Step", *(f"{verdicts:,} verdicts" for verdicts in options.verdicts), "Ratio"],
@@ -65,7 +70,7 @@ def main() -> None:
             ),
         )
         if not options.no_peer:
-            peer = _phoenix_start(browser, options.rounds)
+            peer = median(peer_times)
             print_table(
                 [
                     f"Phoenix {peer_version('phoenix')}, command to first page",
@@ -118,10 +123,10 @@ def _steps(lake: Lake) -> dict[str, tuple[str, dict[str, object]]]:
     }
 
 
-def _phoenix_start(browser: Browser, rounds: int) -> float:
+def _phoenix_starts(browser: Browser) -> Iterator[float]:
     peer_python("phoenix")
-    folder, times = scratch("pages-phoenix"), []
-    for _ in range(rounds + 1):
+    folder = scratch("pages-phoenix")
+    while True:
         page, start = App(browser, "").page, time.perf_counter()
         with phoenix_server(folder) as url:
             # Whatever its page would fetch from the web is left out, which can only save it time.
@@ -130,9 +135,9 @@ def _phoenix_start(browser: Browser, rounds: int) -> float:
             )
             page.goto(url, wait_until="commit")
             page.get_by_text("default", exact=True).first.wait_for()
-            times.append(time.perf_counter() - start)
+            seconds = time.perf_counter() - start
             page.context.close()
-    return median(times[1:])
+        yield seconds
 
 
 if __name__ == "__main__":
