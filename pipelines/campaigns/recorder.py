@@ -17,7 +17,7 @@ from pipelines.models.messages import Subject
 from pipelines.run import Run
 
 _COMMIT_SECONDS = 0.3
-_WAVE_SECONDS = 1.5
+_WAVE_SECONDS = 2
 # Each wave makes commits of its own, so when grading lags, fewer and larger ones catch up sooner.
 _WAVES_AT_ONCE = 2
 
@@ -29,6 +29,8 @@ class Recorder:
         self._last_judges = [judge for judge in plan.judges if isinstance(judge.grader, IterationGrader)]
         self._judges = [judge for judge in plan.judges if judge not in self._last_judges]
         self._judges_of_failures = [judge for judge in plan.judges if judge.name == "completion"]
+        # A model's answers are safe in the caller's keeping until they are stored.
+        self._commit_seconds = _WAVE_SECONDS if all(each.model for each in plan.targets) else _COMMIT_SECONDS
         self._waiting: list[tuple[Slot, Run, Subject]] = []
         self._answered: list[str] = []
         self._failed: list[str] = []
@@ -85,11 +87,11 @@ class Recorder:
             while not self._closing.is_set():
                 await self.flush()
                 has_room = sum(not wave.done() for wave in self._waves) < _WAVES_AT_ONCE
-                if has_room and time.monotonic() - last_wave > _WAVE_SECONDS:
+                if has_room and time.monotonic() - last_wave >= _WAVE_SECONDS:
                     last_wave = time.monotonic()
                     self._start_wave()
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._closing.wait(), _COMMIT_SECONDS)
+                    await asyncio.wait_for(self._closing.wait(), self._commit_seconds)
         except Exception:
             self._caller.stop()  # Answers that cannot be stored must not be asked for.
             raise
