@@ -30,6 +30,9 @@ class DataFile(msgspec.Struct, frozen=True):
     """With `latest`, bounds on the table's time column."""
     latest: datetime | None = None
 
+    def may_hold(self, since: datetime, until: datetime) -> bool:
+        return (self.latest or until) >= since and (self.earliest or since) <= until
+
 
 def conform(table: Table, rows: Rows) -> pa.Table:
     """Give rows the table's columns and types. A column that is left out is null."""

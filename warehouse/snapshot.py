@@ -1,7 +1,7 @@
 """The whole lake as it stood at one commit."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from glob import escape as escape_glob
@@ -23,6 +23,8 @@ _RELATION = re.compile(r"\b(?:from|join)\s+(\w+)", re.IGNORECASE)
 _PARAMETER = re.compile(r"\$([a-z_]\w*)")
 _STORED = "stored_"
 
+Span = tuple[datetime, datetime]
+
 
 class Snapshot:
     """Runs queries that all see the same data. A table is opened when a query first names it.
@@ -36,7 +38,7 @@ class Snapshot:
         logs: DeltaLogs,
         commit: Commit,
         connection: duckdb.DuckDBPyConnection,
-        span: tuple[datetime, datetime] | None = None,
+        spans: Sequence[Span] | None = None,
     ) -> None:
         self.location = location
         self.commit = commit
@@ -44,7 +46,7 @@ class Snapshot:
         self.tables_read: set[str] = set()
         self.taken_at = datetime.now(UTC)
         self._logs = logs
-        self._span = span
+        self._spans = spans
         self._defined: set[str] = set()
         self._lock = RLock()
 
@@ -84,7 +86,10 @@ class Snapshot:
 
     def narrowed(self, since: datetime, until: datetime) -> "Snapshot":
         """Give the same data, for queries that keep to a span of time: files outside it are never opened."""
-        narrow = Snapshot(self.location, self._logs, self.commit, self.connection.cursor(), (since, until))
+        return self.narrowed_to([(since, until)])
+
+    def narrowed_to(self, spans: Sequence[Span]) -> "Snapshot":
+        narrow = Snapshot(self.location, self._logs, self.commit, self.connection.cursor(), spans)
         narrow.tables_read, narrow.taken_at = self.tables_read, self.taken_at
         return narrow
 
@@ -124,15 +129,15 @@ class Snapshot:
 
     def _all_rows(self, table: Table) -> str:
         files = list(self.files(table).values())
-        if self._span:
-            since, until = self._span
-            files = [
-                file
-                for file in files
-                if (file.latest or until) >= since and (file.earliest or since) <= until
-            ]
+        condition = "true"
+        if self._spans is not None and (time := table.time_column):
+            files = [file for file in files if any(file.may_hold(*span) for span in self._spans)]
+            if len(self._spans) > 1:  # A query's own bounds would let DuckDB skip no row group between them.
+                condition = " or ".join(
+                    f"{time} between '{since}' and '{until}'" for since, until in self._spans
+                )
         if files:
-            return f"from {self.scan(table, files)}"
+            return f"from {self.scan(table, files)} where {condition}"
         nulls = ", ".join(f'null::{_sql_type(field.type)} as "{field.name}"' for field in table.schema)
         return f"select {nulls} where false"
 

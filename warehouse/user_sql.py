@@ -14,6 +14,10 @@ from warehouse.errors import VerdictlakeError
 from warehouse.store import Store
 from warehouse.tables import all_tables
 
+PUBLIC_VIEWS = (
+    "runs", "steps", "gradings", "verdicts", "trend_verdicts", "criteria", "pair_verdicts", "human_grades",
+    "campaigns", "alerts", "notices", "audit", "rejects",
+)  # fmt: skip
 MAX_RESULT_BYTES = 100_000_000
 """The most that a query with a row limit may give."""
 
@@ -31,7 +35,7 @@ def stream_from_lake(
     with closing(store.connect()) as connection, _plain_errors(seconds):
         snapshot = store.snapshot(connection)
         # A query such as `show tables` names none, and is about them all.
-        for name in (_relations_in(connection, query) or engine.view_names()) - tables.keys():
+        for name in (_relations_in(connection, query) or set(PUBLIC_VIEWS)) - tables.keys():
             snapshot.define(name)
         read = [all_tables()[name] for name in snapshot.tables_read]
         paths = [snapshot.path(table, name) for table in read for name in snapshot.files(table)]

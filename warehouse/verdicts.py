@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from warehouse.change import Change, new_row_ids
 from warehouse.files import Rows, conform
-from warehouse.tables.verdicts import FIRST_VERDICTS, REPLACED_VERDICTS, VERDICTS
+from warehouse.tables.verdicts import FIRST_VERDICTS, REPLACED_VERDICTS, SCORE_RANGES, VERDICTS
 
 
 def record_verdicts(change: Change, rows: Rows, runs: pa.Table | None = None) -> int:
@@ -28,7 +28,7 @@ def record_verdicts(change: Change, rows: Rows, runs: pa.Table | None = None) ->
     same_days = snapshot.narrowed(*pc.min_max(placed["started_at"]).as_py().values())
     earlier = same_days.query("verdicts/earlier", placed=placed)
     new = snapshot.query("verdicts/new", placed=placed, earlier=earlier)
-    change.append(VERDICTS, new)
+    _append(change, new)
     change.append(REPLACED_VERDICTS, snapshot.query("verdicts/replaced", fresh=new, earlier=earlier))
     change.append(FIRST_VERDICTS, snapshot.query("verdicts/firsts", fresh=new))
     return len(new)
@@ -40,7 +40,17 @@ def restate_verdicts(change: Change, corrected: pa.Table) -> None:
     This is how a verdict follows its run to another start time, or joins a trend once a rule samples it.
     """
     change.append(REPLACED_VERDICTS, corrected.select(["row_id"]))
-    change.append(VERDICTS, _stamped(conform(VERDICTS, corrected), change))
+    _append(change, _stamped(conform(VERDICTS, corrected), change))
+
+
+def _append(change: Change, verdicts: pa.Table) -> None:
+    if len(verdicts):
+        change.append(VERDICTS, verdicts)
+        earliest, latest = pc.min_max(verdicts["started_at"]).as_py().values()
+        same_days = change.snapshot.narrowed(
+            earliest.replace(hour=0, minute=0, second=0, microsecond=0), latest
+        )
+        change.append(SCORE_RANGES, same_days.query("verdicts/wider_ranges", fresh=verdicts))
 
 
 def _stamped(rows: pa.Table, change: Change) -> pa.Table:

@@ -151,8 +151,7 @@ def test_a_bad_window_is_refused_with_advice(lake, bad, message):
         lake.slice(**bad)
 
 
-def test_the_search_for_extremes_goes_back_as_far_as_it_must(lake, monkeypatch):
-    monkeypatch.setattr("warehouse.figures.extremes._FIRST_ROWS", 1)
+def test_the_search_for_extremes_goes_back_as_far_as_it_must(lake):
     history = {"01": [0.0, 0.3, 1.0], "02": [0.3, 0.9], "03": [0.5], "04": [0.3, 1.0], "05": [0.6, 1.0]}
     for month, scores in history.items():
         add_verdicts(lake, scores, at=f"2026-{month}-01T00:00:00Z")

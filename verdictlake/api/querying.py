@@ -46,7 +46,7 @@ class Querying(LakePart):
                 "description": engine.read_sql(f"views/{name}").partition("\n")[0].removeprefix("-- "),
                 "columns": snapshot.sql(f"from {name} limit 0").column_names,
             }
-            for name in sorted(engine.view_names())
+            for name in user_sql.PUBLIC_VIEWS
         )
 
 

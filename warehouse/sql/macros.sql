@@ -7,6 +7,9 @@ create macro day_start(day, tz) as timezone(tz, day::timestamp);
 create macro slot_of(instant, start, slot_seconds) as
     (epoch_us(instant) - epoch_us(start)) // (slot_seconds::bigint * 1000000);
 
+-- Whether a verdict may enter a production figure: no candidate arm, campaign or pair verdict does.
+create macro is_production(arm, campaign_id, mode) as arm = 'production' and campaign_id is null and mode = 'single';
+
 -- Whether a value passes a filter. A filter that is not set passes everything.
 create macro passes(value, wanted) as wanted is null or value = wanted;
 

@@ -52,5 +52,13 @@ VERDICTS = Table(
 # One row per row of `verdicts` that no longer stands.
 REPLACED_VERDICTS = Table("replaced_verdicts", columns(row_id=INTEGER))
 
+# One row each time that verdicts are the first of a UTC day, agent, judge and rubric, or widen the range of
+# its production scores. Names and extremes are found here, without scanning all of history.
+SCORE_RANGES = Table(
+    "score_ranges",
+    columns(day=TIME, agent=TEXT, judge=TEXT, rubric=TEXT, lowest=NUMBER, highest=NUMBER),
+    time_column="day",
+)
+
 # A judge's earliest row here is its first verdict ever, found without scanning all of history.
 FIRST_VERDICTS = Table("first_verdicts", columns(judge=TEXT, graded_at=TIME))

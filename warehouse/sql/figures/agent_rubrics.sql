@@ -1,2 +1,2 @@
 -- One row per rubric on which the agent was ever scored in production.
-select distinct rubric from production_verdicts where agent = $agent and score is not null order by rubric
+select distinct rubric from stored_score_ranges where agent = $agent and lowest is not null order by rubric

@@ -1,6 +1,6 @@
 -- One row: the names that a filter can take. Campaigns have none of them.
 with graded as (
-    select distinct rubric, judge from stored_verdicts where campaign_id is null
+    select distinct rubric, judge from stored_score_ranges
 )
 select
     (select list(distinct agent order by agent) from stored_runs where campaign_id is null) as agents,

@@ -1,3 +1,2 @@
--- What a production figure may count: no candidate arm, campaign or pair verdict.
-select * from standing_verdicts
-where arm = 'production' and campaign_id is null and mode = 'single'
+-- What a production figure may count.
+select * from standing_verdicts where is_production(arm, campaign_id, mode)

@@ -7,7 +7,9 @@ with scores as not materialized (
 ),
 shared as materialized (
     from scores
-    semi join (select agent, rubric from scores group by agent, rubric having min(judge) < max(judge)) using (agent, rubric)
+    semi join (
+        select agent, rubric from stored_score_ranges group by agent, rubric having min(judge) < max(judge)
+    ) using (agent, rubric)
 )
 select run_id, one.judge, other.judge as other_judge, rubric, one.score, other.score as other_score
 from shared as one
