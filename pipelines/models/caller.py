@@ -36,7 +36,7 @@ from warehouse.errors import VerdictlakeError
 
 T = TypeVar("T")
 
-MOST_AT_ONCE = 128
+MOST_AT_ONCE = 256
 FIRST_WAIT_SECONDS = 0.5
 BUSY_PATIENCE_SECONDS = 300
 STOP_GRACE_SECONDS = 5

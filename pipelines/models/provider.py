@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import os
 import re
 import time
@@ -26,6 +27,8 @@ _BAD_KEY = re.compile(r"api[ _-]?key|credentials", re.IGNORECASE)
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance", re.IGNORECASE)
 _TOO_LONG = re.compile(r"context (size|length|window)|prompt is too long", re.IGNORECASE)
 _ERROR_CLASSES = re.compile(r"^((litellm\.)?\w+(Error|Exception|Timeout)(:| -) )+")
+_priced_by_rates_up_to: dict[tuple[object, ...], int] = {}
+"""For each kind of call, the longest prompt that litellm priced by the plain rates. Longer may be dearer."""
 
 
 @cache
@@ -52,15 +55,39 @@ def _call_record() -> Any:
             super().__init__(
                 model.model, request.messages, request.is_streamed, "acompletion", now, uuid4().hex, ""
             )
-            self.has_listed_price = terms.rates is not None and model.price is None
+            self.listed_rates = None if model.price else terms.rates
+            self.account = (model.model, model.api_base)
 
-        def response_cost_calculator(self, *arguments: Any, **options: Any) -> Any:
-            return super().response_cost_calculator(*arguments, **options) if self.has_listed_price else None
+        def response_cost_calculator(self, result: Any, *arguments: Any, **options: Any) -> Any:
+            """Pricing takes litellm as long as the call itself. Skip it where the two rates are enough."""
+            usage = getattr(result, "usage", None)
+            if self.listed_rates is None or not usage:
+                return None
+            kind = (*self.account, *_what_sets_the_price(result))
+            if usage.prompt_tokens <= _priced_by_rates_up_to.get(kind, 0):
+                return None
+            cost = super().response_cost_calculator(result, *arguments, **options)
+            by_rates = self.listed_rates.of(usage.prompt_tokens, usage.completion_tokens)
+            if math.isclose(cost or 0, by_rates):
+                _priced_by_rates_up_to[kind] = usage.prompt_tokens
+            return cost
 
         async def async_success_handler(self, *_: Any, **__: Any) -> None:
             """It only prepares what callbacks would be told."""
 
     return CallRecord
+
+
+def _what_sets_the_price(response: Any) -> list[object]:
+    """Some providers are cheaper off-peak, and cached or reasoning tokens may have their own rates."""
+    details = (response.usage.prompt_tokens_details, response.usage.completion_tokens_details)
+    tokens = [name for each in details if each for name, count in each if count]
+    return [
+        datetime.now(UTC).strftime("%F %R"),
+        response.model,
+        getattr(response, "service_tier", None),
+        *tokens,
+    ]
 
 
 def terms_of(model: Model) -> Terms:

@@ -84,6 +84,24 @@ def test_a_listed_price_allows_for_cached_tokens_and_a_reply_without_usage_has_n
     assert (full > cheaper > 0, unknown) == (True, None)
 
 
+def test_each_call_costs_what_litellm_lists_whatever_came_before_it(lake, provider):
+    sizes = [(1000, 0), (900, 0), (1000, 800), (500, 0), (400_000, 0), (300_000, 0), (700, 1)]
+    usages = [
+        {"prompt_tokens": n, "completion_tokens": 100, "prompt_tokens_details": {"cached_tokens": cached}}
+        for n, cached in sizes
+    ]
+    replies = iter(usages)
+    provider.script = lambda _: Reply(usage=next(replies))
+    set_up(lake, provider.judge(model="openai/gpt-6-luna"), runs=len(sizes))
+    lake.grade(concurrency=1)
+    import litellm  # Only now, so that the product has told it to stay offline.
+
+    listed = [
+        sum(litellm.cost_per_token("gpt-6-luna", usage_object=litellm.Usage(**usage))) for usage in usages
+    ]
+    assert sorted(column(lake, "select cost_usd from gradings")) == pytest.approx(sorted(listed))
+
+
 def test_the_commands_show_a_rule_from_its_file_to_its_spend(lake, provider, cli, tmp_path):
     (tmp_path / "j.yaml").write_text(
         json.dumps({"judges": [provider.judge(price=PRICE)], "rules": [a_rule("q")]})

@@ -66,7 +66,7 @@ def grade(
         float | None, typer.Option(metavar="USD", help="The most this job may spend.")
     ] = None,
     concurrency: Annotated[
-        int | None, typer.Option(metavar="N", help="The most calls at once. [default: adapts, up to 128]")
+        int | None, typer.Option(metavar="N", help="The most calls at once. [default: adapts, up to 256]")
     ] = None,
     batch: Annotated[
         bool, typer.Option("--batch", help="Use the half-price batch API; a later job collects.")
