@@ -1,5 +1,6 @@
 """The `verdictlake` command. Each module in `commands/` defines a Typer `app`, and is found by itself."""
 
+import gc
 import sys
 from typing import Annotated, Any
 
@@ -11,6 +12,7 @@ from warehouse.discovery import modules_in
 from warehouse.errors import VerdictlakeError
 
 _FIRST_COMMANDS = ("demo", "ingest", "init", "app", "apply", "grade", "report", "explain", "campaign", "sql")
+_MAY_USE_PANDAS = ("app", "demo", "campaign")  # Streamlit does, and so may a user's own agent.
 
 
 class _InOrderOfUse(TyperGroup):
@@ -38,6 +40,7 @@ def build() -> typer.Typer:
 
     @app.callback()
     def verdictlake(
+        context: typer.Context,
         lake: options.LakePath = None,
         version: Annotated[
             bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
@@ -48,6 +51,10 @@ def build() -> typer.Typer:
         Exit 0: done. 1: something was rejected, failed or missed a gate. 2: bad usage or config.
         """
         options.set_default_lake(lake)
+        if context.invoked_subcommand not in _MAY_USE_PANDAS:
+            from pipelines.ingest.startup import spare_pandas
+
+            spare_pandas()
 
     for module in modules_in(f"{__name__}.commands"):
         app.add_typer(module.app)
@@ -55,6 +62,7 @@ def build() -> typer.Typer:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # At the default, collecting takes a fifth of a short command's time.
     try:
         build()(prog_name="verdictlake")
     except VerdictlakeError as error:
@@ -66,3 +74,5 @@ def main() -> None:
         if str(error) != "Query interrupted":  # What DuckDB makes of Ctrl-C.
             raise
         sys.exit(130)
+    finally:
+        gc.freeze()  # Spares the exit a last search for garbage.

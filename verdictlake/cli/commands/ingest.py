@@ -52,9 +52,6 @@ def ingest(
     lake: LakePath = None,
 ) -> None:
     """Read run logs into the lake. Reading again adds nothing."""
-    from pipelines.ingest.startup import spare_pandas
-
-    spare_pandas()
     with terminal_progress() as progress:
         result = open_lake(lake).ingest(
             paths, format=format_name, agent=agent, map=_mapping(maps), date_order=date_order,
