@@ -20,6 +20,8 @@ MAX_ANSWERS = 200_000
 class Plan(Setup):
     name: str
     sets: list[TestSet]
+    max_cost: float | None = None
+    """The cap that a stored campaign was started with."""
     set_files: dict[str, str] | None = Field(None, exclude=True)
     """The path of each test set that has one. None unless the campaign itself came from a file."""
 

@@ -62,7 +62,7 @@ def find(snapshot: Snapshot, wanted: str) -> Row:
 
 
 def fingerprint(plan: Plan) -> str:
-    digest = xxhash.xxh3_128(plan.model_dump_json().encode())
+    digest = xxhash.xxh3_128(plan.model_dump_json(exclude={"max_cost"}).encode())
     for each in plan.sets:
         digest.update(str([modified_at(source) for source in each.data.values()]).encode())
     for target in plan.targets:
@@ -128,10 +128,25 @@ def stored_plan(snapshot: Snapshot, campaign: Row) -> Plan:
     tests = defaultdict(list)
     for row in rows:
         tests[row["test_set"]].append(Test.model_validate_json(row["body"]))
-    plan = Plan.model_validate_json(snapshot.rows("campaigns/plan", campaign_id=campaign_id)[0]["plan"])
+    plan = _plan_without_tests(snapshot, campaign_id)
     return plan.model_copy(
         update={"sets": [each.model_copy(update={"tests": tests[each.name]}) for each in plan.sets]}
     )
+
+
+def _plan_without_tests(snapshot: Snapshot, campaign_id: str) -> Plan:
+    return Plan.model_validate_json(snapshot.rows("campaigns/plan", campaign_id=campaign_id)[0]["plan"])
+
+
+def max_cost_of(snapshot: Snapshot, campaign: Row) -> float | None:
+    return (
+        None if campaign["is_imported"] else _plan_without_tests(snapshot, campaign["campaign_id"]).max_cost
+    )
+
+
+def cost_of(snapshot: Snapshot, campaign_id: str) -> float | None:
+    cost: float | None = snapshot.rows("campaigns/cost", campaign_id=campaign_id)[0]["cost_usd"]
+    return cost
 
 
 def state_of(snapshot: Snapshot, campaign_id: str) -> Row:

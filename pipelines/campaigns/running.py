@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import AsyncExitStack, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pipelines.campaigns import data, records
@@ -24,6 +24,7 @@ from pipelines.models.session import run_session
 from pipelines.progress import Progress
 from warehouse.change import Change
 from warehouse.errors import StorageError, VerdictlakeError
+from warehouse.snapshot import Snapshot
 from warehouse.store import Store
 from warehouse.tables.campaigns import CAMPAIGN_STATES
 
@@ -41,7 +42,11 @@ class Start:
 
 
 def run_campaign(store: Store, plan: Plan, start: Start, limits: Limits, progress: Progress) -> str:
-    """Give the campaign's id once it has ended."""
+    """Give the campaign's id once it has ended. `limits.max_cost` covers its earlier jobs' calls too."""
+    cap, spent = _cap_and_spent(store, plan, start, limits.max_cost)
+    if cap is not None:
+        plan = plan.model_copy(update={"max_cost": cap})
+        limits = replace(limits, max_cost=max(0, round(cap - spent, 9)))
     graded_by_model = sum(not judge.is_free for judge in plan.judges) * plan.answer_count
     asked_of_model = sum(bool(target.model) for target in plan.targets) * len(plan.tests) * plan.iterations
     needs_workers = limits.cluster is not None and not all(target.model for target in plan.targets)
@@ -53,6 +58,32 @@ def run_campaign(store: Store, plan: Plan, start: Start, limits: Limits, progres
             progress,
             expected_calls=graded_by_model + asked_of_model,
         )
+
+
+def _cap_and_spent(store: Store, plan: Plan, start: Start, cap: float | None) -> tuple[float | None, float]:
+    """A resumed campaign keeps its cap, unless it is given another."""
+    if not store.exists():
+        return cap, 0
+    snapshot = store.snapshot()
+    if not (earlier := _to_resume(snapshot, records.fingerprint(plan), start)):
+        return cap, 0
+    spent = records.cost_of(snapshot, earlier["campaign_id"]) or 0
+    return records.max_cost_of(snapshot, earlier) if cap is None else cap, spent
+
+
+def _to_resume(snapshot: Snapshot, fingerprint: str, start: Start) -> records.Row | None:
+    known = [] if start.is_fresh else records.all_campaigns(snapshot, start.campaign_id)
+    earlier = next((row for row in known if row["fingerprint"] == fingerprint), None)
+    if not start.campaign_id:
+        return earlier if earlier and earlier["status"] in ("interrupted", "stopped") else None
+    if earlier is None:
+        raise VerdictlakeError(
+            f'The code or data of "{start.campaign_id}" has changed since it began, so its answers '
+            "would be of two kinds. Start it anew."
+        )
+    if earlier["status"] in records.ACTIVE:
+        raise VerdictlakeError(f'"{start.campaign_id}" is running already.')
+    return earlier
 
 
 class _Job:
@@ -92,18 +123,7 @@ class _Job:
 
     def _claim(self, change: Change, start: Start) -> tuple[str, bool]:
         fingerprint = records.fingerprint(self._plan)
-        known = [] if start.is_fresh else records.all_campaigns(change.snapshot, start.campaign_id)
-        earlier = next((row for row in known if row["fingerprint"] == fingerprint), None)
-        if start.campaign_id:
-            if earlier is None:
-                raise VerdictlakeError(
-                    f'The code or data of "{start.campaign_id}" has changed since it began, so its answers '
-                    "would be of two kinds. Start it anew."
-                )
-            if earlier["status"] in records.ACTIVE:
-                raise VerdictlakeError(f'"{start.campaign_id}" is running already.')
-        elif earlier and earlier["status"] not in ("interrupted", "stopped"):
-            earlier = None
+        earlier = _to_resume(change.snapshot, fingerprint, start)
         campaign_id = earlier["campaign_id"] if earlier else records.create(change, self._plan, fingerprint)
         state = {
             "status": "preparing",
@@ -188,7 +208,7 @@ class _Job:
         def decide(change: Change) -> None:
             is_cancelled = records.state_of(change.snapshot, self._id)["is_cancel_asked"]
             status = "completed" if is_done else "cancelled" if is_cancelled else "stopped"
-            [cost] = change.snapshot.rows("campaigns/cost", campaign_id=self._id)
-            records.update(change, self._id, status=status, message=message or None, **cost)
+            cost = records.cost_of(change.snapshot, self._id)
+            records.update(change, self._id, status=status, message=message or None, cost_usd=cost)
 
         await self._caller.write(decide)

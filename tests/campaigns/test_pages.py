@@ -2,7 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.campaigns.agents import asking, campaign, has_answers, saved, wait_until
+from tests.campaigns.agents import asking, campaign, has_answers, model, saved, wait_until
 
 TRICKY = "Was $40, now $25 for plan_a_b <b>"
 
@@ -54,3 +54,12 @@ def test_a_campaign_goes_from_the_wizard_to_a_shared_report(lake, tmp_path, open
     app.shows("Campaign shared").click("easy").shows("string_content 100%")
     app.click("Open the run").click("Add to test set").shows('Added to the test set "from-production"')
     app.visit("compare-campaigns").shows("Tests that got worse")
+
+
+def test_a_resume_from_the_page_keeps_the_cap_until_it_is_raised(lake, provider, open_app):
+    priced = model(provider, price={"input": 0, "output": 100}, max_tokens=100)
+    lake.run_campaign(campaign(priced, tests=asking(*"abc")), max_cost=0.015)
+    app = open_app(lake).visit("campaigns").click("trial-").click("Resume").shows("the cap of $0.005")
+    assert provider.calls == 1
+    app.fill("Resume until it has cost, in all (USD)", "1").click("Resume").shows("completed")
+    assert provider.calls == 3

@@ -74,12 +74,22 @@ def test_after_a_kill_a_model_is_not_paid_again(lake, tmp_path, provider):
     assert sorted(map(prompt_of, provider.requests)) == [*PROMPTS, "hard"]
 
 
-def test_a_cost_limit_stops_a_campaign_and_a_resume_finishes_it(lake, provider):
+def test_a_cost_limit_stops_a_campaign_and_holds_for_each_resume(lake, provider):
     priced = model(provider, price={"input": 0, "output": 100}, max_tokens=100)
-    report = lake.run_campaign(campaign(priced, tests=asking(*"abcdefghij")), max_cost=0.055)
+    fields = campaign(priced, tests=asking(*"abcdefghij"))
+    report = lake.run_campaign(fields, max_cost=0.055)
     assert report.status == "stopped"
     assert 0 < report.about["cost_usd"] <= 0.055
-    report = lake.resume_campaign("trial")
+    lake.start_campaign(resume="trial")
+    wait_until(lambda: not lake.campaign("trial").is_active)
+    for again in (
+        lake.campaign("trial"),
+        lake.run_campaign(fields),
+        lake.run_campaign(fields, max_cost=0.055),
+    ):
+        assert (again.campaign_id, again.status, provider.calls) == (report.campaign_id, "stopped", 5)
+    assert lake.resume_campaign("trial", max_cost=0.075).about["cost_usd"] == pytest.approx(0.07)
+    report = lake.resume_campaign("trial", max_cost=1)
     assert (report.status, provider.calls, round(report.about["cost_usd"], 6)) == ("completed", 10, 0.1)
 
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from pipelines.campaigns import gates, portable
 from pipelines.campaigns.comparison import Compared, sides_of
-from pipelines.campaigns.records import ACTIVE, Row
+from pipelines.campaigns.records import ACTIVE, Row, max_cost_of
 from pipelines.campaigns.report import Answer, Figures
 from verdictlake.api import frame
 
@@ -42,6 +42,11 @@ class Report:
     @property
     def can_resume(self) -> bool:
         return self.status in ("cancelled", "stopped", "interrupted") and not self.about["is_imported"]
+
+    @property
+    def max_cost(self) -> float | None:
+        """The cap that it was started with, in USD."""
+        return max_cost_of(self._figures.snapshot, self.about)
 
     @property
     def tags(self) -> list[str]:

@@ -78,7 +78,10 @@ class Campaigns(LakePart):
         cluster: "Cluster" = None,
         progress: Progress = SILENT,
     ) -> "Report":
-        """Ask for the answers that a campaign lacks, and grade what has no completed grading."""
+        """Ask for the answers that a campaign lacks, and grade what has no completed grading.
+
+        `max_cost` covers what it has spent already. By default it is the cap that it was started with.
+        """
         from pipelines.campaigns.running import Start, run_campaign
         from pipelines.models.session import Limits
 

@@ -6,8 +6,7 @@ from pipelines.campaigns.estimate import ASSUMPTION, Estimate
 from verdictlake.api.campaign_report import Report
 from verdictlake.cli.output import show, show_table
 from verdictlake.display import campaign_words as words
-from verdictlake.display.html import money
-from verdictlake.wording import counted, signed_and_range
+from verdictlake.wording import counted, money, signed_and_range
 
 _MOST_TESTS = 20
 

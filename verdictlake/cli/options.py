@@ -18,6 +18,9 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON."
 ClusterAddress = Annotated[
     str | None, typer.Option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]
+Concurrency = Annotated[
+    int | None, typer.Option(metavar="N", help="The most calls at once. [default: adapts to the provider]")
+]
 WindowLength = Annotated[
     str, typer.Option("--window", metavar="Nd", help="7d, 30d, 90d or any number of days.")
 ]

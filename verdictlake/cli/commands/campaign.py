@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from verdictlake.cli.options import AsJson, ClusterAddress, LakePath, open_lake
+from verdictlake.cli.options import AsJson, ClusterAddress, Concurrency, LakePath, open_lake
 from verdictlake.cli.output import replacing, say, show, show_json, show_table, terminal_progress
+from verdictlake.wording import money
 from warehouse.errors import VerdictlakeError
 
 if TYPE_CHECKING:
@@ -31,8 +32,9 @@ JunitFile = Annotated[Path | None, typer.Option("--junit", metavar="FILE", help=
 HtmlFile = Annotated[
     Path | None, typer.Option("--html", metavar="FILE", help="Also write the report as HTML.")
 ]
-MaxCost = Annotated[float | None, typer.Option(metavar="USD", help="Stop before model calls cost more.")]
-Concurrency = Annotated[int | None, typer.Option(metavar="N", help="The most calls at once.")]
+MaxCost = Annotated[
+    float | None, typer.Option(metavar="USD", help="The most that the campaign may cost in all.")
+]
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ class _Ending:
             say(problem)
         if report.can_resume:
             say(f"To go on: verdictlake campaign resume {report.campaign_id}")
+            if report.max_cost is not None:
+                say(f"Its cap of {money(report.max_cost)} still holds, unless --max-cost gives another.")
         if problems:
             raise typer.Exit(1)
 

@@ -8,6 +8,7 @@ import typer
 from verdictlake.cli.options import (
     AsJson,
     ClusterAddress,
+    Concurrency,
     LakePath,
     TimeZone,
     WindowEnd,
@@ -15,15 +16,14 @@ from verdictlake.cli.options import (
     open_lake,
 )
 from verdictlake.cli.output import say, show, show_json, show_table, terminal_progress
-from verdictlake.wording import counted
+from verdictlake.cli.slices import AgentFilter, JudgeFilter
+from verdictlake.wording import counted, money
 
 if TYPE_CHECKING:
     from pipelines.grading.estimates import Estimate
     from pipelines.grading.job import Graded
 
 app = typer.Typer()
-
-OnlyJudge = Annotated[str | None, typer.Option("--judge", metavar="NAME", help="Only this judge.")]
 
 
 @app.command()
@@ -59,15 +59,13 @@ def grade(
         str | None, typer.Option(metavar="DATE|all", help="Also take runs that came before their rule.")
     ] = None,
     run: Annotated[str | None, typer.Option(metavar="ID", help="Grade this run, whatever the rate.")] = None,
-    judge: OnlyJudge = None,
+    judge: JudgeFilter = None,
     regrade: Annotated[bool, typer.Option("--regrade", help="Grade again what has been graded.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show calls and cost; send nothing.")] = False,
     max_cost: Annotated[
         float | None, typer.Option(metavar="USD", help="The most this job may spend.")
     ] = None,
-    concurrency: Annotated[
-        int | None, typer.Option(metavar="N", help="The most calls at once. [default: adapts, up to 256]")
-    ] = None,
+    concurrency: Concurrency = None,
     batch: Annotated[
         bool, typer.Option("--batch", help="Use the half-price batch API; a later job collects.")
     ] = False,
@@ -114,8 +112,8 @@ def spend(
     window: WindowLength = "30d",
     end: WindowEnd = None,
     tz: TimeZone = "UTC",
-    agent: Annotated[str | None, typer.Option(metavar="NAME", help="Only this agent.")] = None,
-    judge: OnlyJudge = None,
+    agent: AgentFilter = None,
+    judge: JudgeFilter = None,
     lake: LakePath = None,
     as_json: AsJson = False,
 ) -> None:
@@ -139,10 +137,9 @@ def spend(
 
 
 def _cost(usd: float | None, unpriced_calls: int = 0) -> str:
-    if usd is None:
-        return "unknown"
-    known = f"${usd:,.{4 if 0 < usd < 1 else 2}f}"
-    return f"{known}, and unknown for {counted(unpriced_calls, 'call')}" if unpriced_calls else known
+    if usd is None or not unpriced_calls:
+        return money(usd)
+    return f"{money(usd)}, and unknown for {counted(unpriced_calls, 'call')}"
 
 
 def _show_estimate(estimates: "list[Estimate]") -> None:

@@ -71,19 +71,21 @@ def _show_actions(visit: Visit, report: "Report") -> None:
             )
         st.button("Refresh", icon=":material/refresh:")
         can_resume = report.can_resume and visit.viewer.is_admin
-        is_resumed = can_resume and st.button(
-            "Resume", type="primary", help="Only the daily budget limits it."
-        )
+        is_resumed = can_resume and st.button("Resume", type="primary")
         if not report.is_active:
             ui.links(("Compare", visit.link("compare-campaigns", id=name)))
             download = partial(st.download_button, on_click="ignore", icon=":material/download:")
             download("JSON", report.to_json, f"{name}.json")
             download("HTML", report.to_html, f"{name}.html")
             download("JUnit", report.to_junit, f"{name}.xml")
+    most = report.max_cost if can_resume else None
+    if most is not None:
+        label = "Resume until it has cost, in all (USD)"
+        most = st.number_input(label, 0.0, None, most, format="%g", width=320)
     if is_resumed:
         with errors.shown_as_sentences():
             visit.require_admin()
-            visit.lake.start_campaign(resume=name)
+            visit.lake.start_campaign(resume=name, max_cost=most)
             st.rerun()
 
 
