@@ -18,6 +18,10 @@ BALANCES = {
         }
     ],
 }
+STREAMED_TABLE = (
+    ": ping\r\n\r\ndata: | a |\r\ndata: |---|\r\n\r\n"
+    'data: {"output": "\u2028end"}\n\ndata: {"output_tokens": 9}\n\ndata: [DONE]\n\n'
+)
 
 
 class Endpoint(Provider):
@@ -32,6 +36,8 @@ class Endpoint(Provider):
                 return web.json_response({"output": "json", "steps": [{"kind": "tool", "name": "look"}]})
             case "events":
                 return web.Response(text="data: eve\n\ndata: nts\n\n", content_type="text/event-stream")
+            case "table":
+                return web.Response(text=STREAMED_TABLE, content_type="text/event-stream")
             case "broken":
                 return web.Response(status=500, text=f"Refused {http.headers['Authorization']}")
         return web.Response(text=body["input"])
@@ -120,3 +126,10 @@ def test_a_function_that_cannot_be_imported_starts_no_campaign(lake):
     with pytest.raises(VerdictlakeError, match="missing"):
         lake.run_campaign(campaign("missing"))
     assert not lake.exists() or lake.campaigns().is_empty()
+
+
+def test_a_streamed_answer_keeps_its_line_breaks_and_takes_no_text_from_other_fields(lake):
+    with Endpoint() as endpoint:
+        report = lake.run_campaign(campaign({"http": f"{endpoint.origin}/agent"}, tests=asking("table")))
+    [answer] = report.answers()
+    assert (answer.run.output, answer.run.output_tokens) == ("| a |\n|---|\u2028end", 9)

@@ -2,7 +2,10 @@
 
 import asyncio
 import os
+import re
 import time
+from collections.abc import AsyncIterator
+from io import IncrementalNewlineDecoder
 from string import Template
 from typing import Any
 
@@ -98,16 +101,34 @@ async def _read(target: Target, response: httpx.Response, start: float) -> Reply
 async def _read_events(response: httpx.Response, start: float) -> Reply:
     """Join the events' text. Any other field of a run may come in any event."""
     texts, fields = list[str](), dict[str, Any]()
-    async for line in response.aiter_lines():
-        _check_size(response)
-        if line.startswith("data:") and (data := line[5:].removeprefix(" ")) != "[DONE]":
-            event = _reply(value if isinstance(value := parsed(data), dict) else data)
-            if text := as_text(event.output):
-                texts.append(text)
-                fields.setdefault("ttft_ms", (time.perf_counter() - start) * 1000)
-            fields |= {key: value for key, value in msgspec.structs.asdict(event).items() if value}
+    async for data in _events(response):
+        value = parsed(data)
+        if isinstance(value, dict) and value.keys() <= set(Reply.__struct_fields__):
+            value = {"output": None} | value
+        event = _reply(value if isinstance(value, dict) else data)
+        if text := as_text(event.output):
+            texts.append(text)
+            fields.setdefault("ttft_ms", (time.perf_counter() - start) * 1000)
+        fields |= {key: value for key, value in msgspec.structs.asdict(event).items() if value}
     fields["output"] = "".join(texts)
     return Reply(**fields)
+
+
+async def _events(response: httpx.Response) -> AsyncIterator[str]:
+    """Give each event's data. `aiter_lines` would also break a line at characters such as U+2028."""
+    newlines, unfinished = IncrementalNewlineDecoder(None, translate=True), ""
+    async for part in response.aiter_text():
+        _check_size(response)
+        *events, unfinished = (unfinished + newlines.decode(part)).split("\n\n")
+        for data in filter(None, map(_data_of, events)):
+            yield data
+    if data := _data_of(unfinished):
+        yield data
+
+
+def _data_of(event: str) -> str:
+    data = "\n".join(re.findall(r"^data: ?(.*)", event, re.MULTILINE))
+    return "" if data == "[DONE]" else data
 
 
 def _reply(value: Any) -> Reply:
