@@ -136,3 +136,12 @@ def test_two_lone_scores_are_noise(lake, window):
     add_verdicts(lake, [1.0])
     add_verdicts(lake, [1.0], at="2026-12-02T12:00:00Z")
     assert not lake.explain("billing", "accuracy", window=window, end="2026-12-02").is_significant
+
+
+def test_a_lone_criterion_is_not_offered_as_an_explanation(lake):
+    for day in range(-3, 3):
+        points = int(day < 0)
+        criteria = [{"name": "correct", "points": points, "max_points": 1}]
+        add_verdicts(lake, [float(points)] * 20, at=f"{BEGAN + timedelta(day)}T12:00:00Z", criteria=criteria)
+    found = lake.explain("billing", "accuracy", window="7d", end="2026-12-02")
+    assert (found.is_significant, found.criteria.height) == (True, 0)

@@ -41,6 +41,7 @@ class Explanation:
     causes: pl.DataFrame
     """Where the move sits, the likeliest first. `explained` is a group's part of `delta`."""
     criteria: pl.DataFrame
+    """Each one's part of `delta`. Empty if there is only one, which would repeat the move."""
     examples: pl.DataFrame
 
     def __repr__(self) -> str:
@@ -56,7 +57,7 @@ def explain(scan: Scan) -> Explanation:
             f'"{agent}" has scores for "{rubric}" on fewer than two days from {scan.window.with_preceding}, '
             "so there is no move to explain. Widen the window."
         )
-    causes = frame(move.causes)
+    causes, criteria = frame(move.causes), frame(move.criteria())
     described = pl.Series("description", [_describe(cause) for cause in causes.to_dicts()], pl.String)
     onset = move.onset
     notes = scan.changes["description"].to_pylist()
@@ -77,7 +78,7 @@ def explain(scan: Scan) -> Explanation:
         summary=_summary(move),
         notes=notes,
         causes=causes.with_columns(described),
-        criteria=frame(move.criteria()),
+        criteria=criteria if len(criteria) > 1 else criteria.clear(),
         examples=frame(move.examples()),
     )
 

@@ -25,4 +25,4 @@ create macro stars_as_score(stars) as (stars - 1) / 4;
 
 -- Some graders name a criterion after each thing that they check. Of very many, the rare ones count as one.
 create macro criterion_or_other(name, uses, names, all_uses) as
-    if(names > 100 and uses < 0.01 * all_uses, '(many, one for each thing checked)', name);
+    if(names > 100 and uses < 0.01 * all_uses, 'checks that differ from run to run', name);
