@@ -3,13 +3,13 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 
 from pipelines.progress import SILENT, Progress
-from verdictlake.api import LakePart, frame
+from verdictlake.api import LakePart, frame, instant
 from warehouse.change import Change
 from warehouse.errors import VerdictlakeError
 from warehouse.figures.window import Window
@@ -132,7 +132,7 @@ class Grading(LakePart):
 
         job = Job(self.store, Limits(max_cost, concurrency, cluster, batch), progress, dry_run=dry_run)
         if run is None:
-            return job.grade_due(judge, None if since is None else _instant(since), regrade)
+            return job.grade_due(judge, _start_of_backfill(since), regrade)
         if since is not None or batch:
             raise VerdictlakeError(
                 "--run grades one run at once, so it goes with neither --since nor --batch."
@@ -232,11 +232,7 @@ def _rule(fields: Fields) -> "Rule":
     return Document(fields).validated(Rule)
 
 
-def _instant(since: str | date) -> datetime:
+def _start_of_backfill(since: str | date | None) -> datetime | None:
     from pipelines.grading.coverage import ALWAYS
 
-    try:
-        instant = ALWAYS if since == "all" else datetime.fromisoformat(str(since))
-    except ValueError:
-        raise VerdictlakeError(f'--since takes a date such as 2026-12-01, or "all", not "{since}".') from None
-    return instant if instant.tzinfo else instant.replace(tzinfo=UTC)
+    return ALWAYS if since == "all" else instant(since, '--since takes "all" or a date')

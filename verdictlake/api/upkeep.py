@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, time
+from datetime import date
 from functools import partial
 
 import polars as pl
 
 from pipelines.progress import SILENT, Progress
-from verdictlake.api import LakePart, frame
+from verdictlake.api import LakePart, frame, instant
 from warehouse import compaction, deletion
 from warehouse.change import Change
 from warehouse.errors import NotFoundError, VerdictlakeError
@@ -67,7 +67,7 @@ class Upkeep(LakePart):
         if [bool(run_ids), session is not None, before is not None].count(True) != 1:
             raise VerdictlakeError("Say what to delete with one of --run, --session and --before.")
         snapshot = self.store.snapshot()
-        runs = deletion.choose_runs(snapshot, run_ids, session, None if before is None else _instant(before))
+        runs = deletion.choose_runs(snapshot, run_ids, session, instant(before, "--before takes a date"))
         if run_ids and (unknown := set(run_ids) - set(runs["run_id"].to_pylist())):
             raise NotFoundError(f'The lake has no run "{min(unknown)}". Nothing was deleted.')
         result = Deletion(frame(runs).drop("input_hash"), deletion.count_rows(snapshot, runs))
@@ -82,12 +82,3 @@ class Upkeep(LakePart):
             return result
         self.store.write(decide)
         return replace(result, is_deleted=True)
-
-
-def _instant(day: str | date) -> datetime:
-    try:
-        parsed = date.fromisoformat(day) if isinstance(day, str) else day
-    except ValueError:
-        raise VerdictlakeError(f'--before "{day}" is not a date. Write it as 2026-12-31.') from None
-    moment = parsed if isinstance(parsed, datetime) else datetime.combine(parsed, time())
-    return moment.replace(tzinfo=moment.tzinfo or UTC)
