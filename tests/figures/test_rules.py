@@ -1,5 +1,6 @@
 import os
 from datetime import UTC, date, datetime
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -72,6 +73,7 @@ def test_a_picked_run_is_counted_for_its_judge_but_enters_no_trend(lake):
 
 def test_a_judges_first_verdict_is_its_first_ever(lake):
     long_ago = datetime(2025, 1, 1, tzinfo=UTC)
+    add_verdicts(lake, [1.0])
     add_verdicts(lake, [1.0], at=long_ago, agent="search", graded_at=long_ago)
     add_verdicts(lake, [1.0])
     add_verdicts(lake, [1.0], judge="young")
@@ -178,3 +180,56 @@ def test_criteria_named_after_each_runs_figures_count_as_one(lake):
         ],
     )
     assert december(lake).criteria()["n"].to_list() == [120, 120]
+
+
+def marks(points, most=10):
+    return [{"name": "correct", "points": points, "max_points": most}]
+
+
+def test_points_stay_in_each_judges_own_scale(lake):
+    add_verdicts(lake, [0.5], criteria=marks(5))
+    add_verdicts(lake, [0.8], criteria=marks(80, 100), judge="second")
+    rows = december(lake).criteria().select("judge", "mean_points", "max_points").rows()
+    assert rows == [("q", 5, 10), ("second", 80, 100)]
+
+
+def test_a_pair_verdict_stored_with_a_production_one_does_not_replace_it(lake):
+    (run,) = store_runs(lake, [a_run()])
+    store_verdicts(lake, [a_verdict(run, 1.0), a_verdict(run, 0.0, mode="pair")])
+    assert tiles(lake).items() >= {"verdicts": 1, "weakest_mean": 1.0}.items()
+
+
+def test_a_picked_run_is_not_among_the_trend_verdicts(lake):
+    add_verdicts(lake, [1.0])
+    add_verdicts(lake, [0.0], sample_percent=None, is_picked=True)
+    assert lake.sql("select score from trend_verdicts")["score"].to_list() == [1.0]
+
+
+# At any hour, at least one of these zones is on another date than UTC.
+@pytest.mark.parametrize("tz", ["Pacific/Kiritimati", "Pacific/Pago_Pago"])
+def test_a_window_ends_on_today_in_the_reporting_zone(lake, tz):
+    lake.store.create()
+    before = datetime.now(ZoneInfo(tz)).date()
+    assert before <= lake.slice(tz=tz).window.last_day <= datetime.now(ZoneInfo(tz)).date()
+
+
+@pytest.mark.parametrize(("earlier", "later"), [("failed", 1.0), (1.0, "not_applicable")])
+def test_a_mover_needs_a_real_score_in_both_windows(lake, earlier, later):
+    add_verdicts(lake, [earlier], at="2026-11-22T12:00:00Z")
+    add_verdicts(lake, [later])
+    assert december(lake).movers().is_empty()
+
+
+@pytest.mark.parametrize(("key", "name"), [("agent", "billing"), ("rubric", "accuracy"), ("judge", "q")])
+def test_a_filter_gives_every_figure_as_if_the_rest_were_not_there(lake, key, name):
+    def figures(view):
+        names = ("tiles", "daily", "rubrics", "agents", "movers", "evaluators", "criteria", "activity")
+        return {each: getattr(view, each)().to_dicts() for each in names}
+
+    days = ("2026-11-22T12:00:00Z", "2026-12-01T12:00:00Z")
+    for day in days:
+        add_verdicts(lake, [1.0], at=day, criteria=marks(10))
+    alone = figures(december(lake))
+    for day in days:
+        add_verdicts(lake, [0.0, "failed"], at=day, criteria=marks(0), **{key: "other"})
+    assert figures(december(lake, **{key: name})) == alone
