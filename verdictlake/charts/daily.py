@@ -18,7 +18,10 @@ POINT = "point"
 _VOLUME_HEIGHT, _GAP = 32, 12
 _TICKS = 8
 _CLEAR_BANDS = 3
+_MOST_POINTS = 240
+_POINTED_DAY = "pointed_day"
 _SCORED = {"filter": "isValid(datum.mean)"}
+_DAY_TOTALS = {"aggregate": [{"op": "sum", "field": "n", "as": "scores"}], "groupby": ["day", "date"]}
 _DAY = alt.Tooltip("day:T", title="Day", format="%a %Y-%m-%d")
 _FACTS = [
     alt.Tooltip("rubric:N", title="Rubric"),
@@ -36,14 +39,20 @@ def daily_scores(view: "Slice", height: int = 340) -> alt.LayerChart:
     """Draw each rubric's daily mean in its 95% band, over the number of verdicts.
 
     A line breaks at a day with no score. A dashed rule marks a day on which a judge or rule changed.
+    Many points would hide the lines and slow the browser, so a crowded chart draws only those that end a
+    line, and those of the day under the pointer.
     """
     days = view.daily().sort("rubric", "day")
     # Consecutive days of a rubric share a `stretch`, and each stretch is a line of its own.
     stretch = pl.col("day").cast(pl.Int32) - pl.int_range(pl.len()).over("rubric")
-    rows = pl.concat([days.with_columns(stretch=stretch), view.changes_by_day()], how="diagonal")
+    is_last = pl.col("day") == pl.col("day").max().over("rubric", "stretch")
+    days = days.with_columns(stretch=stretch).with_columns(is_last=is_last)
+    rows = pl.concat([days, view.changes_by_day()], how="diagonal")
+    is_crowded = len(days) > _MOST_POINTS
+    columns = [_day_columns(view.window)] if is_crowded else []
     return alt.LayerChart(
         data=rows.with_columns(date=pl.col("day").cast(pl.String)),
-        layer=[_volume(view.window), _changes(), _scores(view, days)],
+        layer=[*columns, _volume(view.window), _changes(), _scores(view, days, is_crowded)],
         encoding={"x": _days(view.window)},
         resolve={"scale": {"y": "independent"}},
         width="container",
@@ -91,7 +100,7 @@ def _days(window: Window) -> alt.X:
     )
 
 
-def _scores(view: "Slice", days: pl.DataFrame) -> alt.LayerChart:
+def _scores(view: "Slice", days: pl.DataFrame, is_crowded: bool) -> alt.LayerChart:
     rubrics = days["rubric"].unique(maintain_order=True).to_list()
     colours = rubric_colours(view)
     shapes = dict(zip(colours, cycle(SHAPES)))
@@ -126,7 +135,8 @@ def _scores(view: "Slice", days: pl.DataFrame) -> alt.LayerChart:
         {"joinaggregate": [{"op": "count", "as": "days"}], "groupby": ["rubric", "stretch"]},
         {"filter": "datum.days == 1"},
     ]
-    size = 46 if view.window.days <= 45 else 22
+    size = 46 if is_crowded or view.window.days <= 45 else 22
+    few = {"filter": {"or": ["datum.is_last", {"param": _POINTED_DAY, "empty": False}]}}
     # The unseen stroke makes a point easier to hit.
     dot = alt.MarkDef(
         "point", filled=True, opacity=1, size=size, cursor="pointer", stroke="transparent", strokeWidth=10
@@ -135,19 +145,27 @@ def _scores(view: "Slice", days: pl.DataFrame) -> alt.LayerChart:
         alt.Chart(mark="area").encode(**band, detail="stretch:N"),
         alt.Chart(mark=alt.MarkDef("rule", strokeWidth=8), transform=lone_days).encode(**band),
         alt.Chart(mark=alt.MarkDef("line", strokeWidth=1.8)).encode(y=mean, color=colour, detail="stretch:N"),
-        alt.Chart(mark=dot)
+        alt.Chart(mark=dot, transform=[few] if is_crowded else [])
         .encode(y=mean, color=colour, shape=shape, tooltip=_FACTS)
         .add_params(_clicked(), pointed),
     ]
     return alt.LayerChart(layer=layers, transform=[_SCORED])
 
 
+def _day_columns(window: Window) -> alt.Chart:
+    """Cover the chart with unseen columns, which tell what day the pointer is on."""
+    width = {"expr": f"width / {window.days} + 1"}
+    mark = alt.MarkDef("rule", color="transparent", strokeWidth=width, aria=False, tooltip=None)
+    pointed = alt.selection_point(_POINTED_DAY, fields=["date"], on="pointerover", clear=False)
+    columns: alt.Chart = alt.Chart(mark=mark, transform=[_SCORED, _DAY_TOTALS]).add_params(pointed)
+    return columns
+
+
 def _volume(window: Window) -> alt.Chart:
     scale = alt.Scale(range=[{"expr": "height"}, {"expr": f"height - {_VOLUME_HEIGHT}"}], nice=False)
     width = {"expr": f"clamp(0.6 * width / {window.days}, 1, 18)"}
-    totals = {"aggregate": [{"op": "sum", "field": "n", "as": "scores"}], "groupby": ["day"]}
     bars: alt.Chart = alt.Chart(
-        mark=alt.MarkDef("bar", color=NEUTRAL, opacity=0.4, width=width), transform=[_SCORED, totals]
+        mark=alt.MarkDef("bar", color=NEUTRAL, opacity=0.4, width=width), transform=[_SCORED, _DAY_TOTALS]
     ).encode(
         y=alt.Y("scores:Q", scale=scale, axis=None),
         tooltip=[_DAY, alt.Tooltip("scores:Q", title="Scores", format=",")],

@@ -13,6 +13,7 @@ from verdictlake.pages.kit.visit import ALL_TIME, Visit
 from verdictlake.wording import counted
 
 _NOISE_SHOWN = 3
+_NOISE_LISTED = 15
 _AGENTS_SHOWN = 12
 
 
@@ -77,7 +78,11 @@ def _show_tiles(visit: Visit) -> None:
 def _show_movers(visit: Visit, title: str, movers: pl.DataFrame, sort: str) -> None:
     ui.heading(title, f"against the {counted(visit.view.window.days, 'day')} before")
     real, noise = (movers.filter(is_significant=is_real).to_dicts() for is_real in (True, False))
-    ui.show(html.render("movers", real=real, noise=noise, shown=_NOISE_SHOWN, sort=sort, visit=visit))
+    ui.show(
+        html.render(
+            "movers", real=real, noise=noise, shown=_NOISE_SHOWN, listed=_NOISE_LISTED, sort=sort, visit=visit
+        )
+    )
 
 
 def _show_agents(visit: Visit) -> None:
