@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect
@@ -128,6 +129,35 @@ def test_the_chart_labels_the_same_days_in_any_browser_and_a_point_leads_to_its_
     app.visit(agent="clock", tz="Asia/Tokyo", **END)
     expect(points(app)).to_have_count(1)
     app.page.context.close()
+
+
+def test_a_crowded_chart_draws_the_points_of_the_day_under_the_pointer(open_app, tmp_path):
+    crowded, start = verdictlake.Lake(tmp_path / "crowded"), datetime(2026, 9, 4, tzinfo=UTC)
+    runs = store_runs(crowded, [a_run(start + timedelta(days=day)) for day in range(90)])
+    scores = {"accuracy": 0.2, "policy": 0.5, "tone": 0.8}
+    store_verdicts(
+        crowded, [a_verdict(run, scores[name], judge=name, rubric=name) for run in runs for name in scores]
+    )
+    app = open_app(crowded).visit(window="90d", **END)
+    expect(points(app)).to_have_count(3)
+    bar = app.page.locator('.mark-rect [aria-label*="2026-10-15"]').bounding_box()
+    app.page.mouse.move(bar["x"] + bar["width"] / 2, bar["y"] - 20)
+    expect(points(app)).to_have_count(6)
+    app.page.locator('.mark-symbol [aria-label*="2026-10-15"][aria-label*="policy"]').click()
+    app.shows("1 run")
+    assert app.params().items() >= {"day": "2026-10-15", "rubric": "policy"}.items()
+
+
+def test_a_campaigns_run_is_not_picked_and_links_only_to_pages_that_exist(open_app, tmp_path):
+    tested = verdictlake.Lake(tmp_path / "tested")
+    answer = a_run(run_id="answer", agent="target", arm="campaign", campaign_id="rollout-1", version="v1")
+    _, chosen = store_runs(tested, [answer, a_run(run_id="chosen")])
+    store_verdicts(tested, [a_verdict(answer, 0.5, judge="temporal", sample_percent=None)])
+    store_verdicts(tested, [a_verdict(chosen, 0.5, sample_percent=None, is_picked=True)])
+    app = open_app(tested).visit("eval", run="chosen").shows("picked")
+    assert "picked" not in app.visit("eval", run="answer").shows("temporal").text()
+    links = app.page.locator('.stMain a[href^="./"]').all()
+    assert [link.get_attribute("href") for link in links] == ["./campaigns?id=rollout-1"]
 
 
 def test_a_line_breaks_at_a_day_with_no_verdict(app):

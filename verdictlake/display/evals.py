@@ -48,14 +48,23 @@ def conversation(run: Run, reviews: Sequence["Review"] = (), first_step: int = 0
 
 
 def reviews(
-    found: Sequence["Review"], tz: str = "UTC", link: Link | None = None, *, is_folded: bool = False
+    found: Sequence["Review"],
+    tz: str = "UTC",
+    link: Link | None = None,
+    *,
+    is_folded: bool = False,
+    in_campaign: bool = False,
 ) -> Markup:
-    """Show each judge's review. Several that found no fault share one line, to keep the run in sight."""
+    """Show each judge's review. Several that found no fault share one line, to keep the run in sight.
+
+    A campaign's graders have no page, and nobody picked the runs that they grade.
+    """
     clean = [review for review in found if _is_clean(review)]
     clean = clean if len(clean) > _FEW_REVIEWS else []
     return html.render(
         "reviews",
         is_folded=is_folded,
+        in_campaign=in_campaign,
         reviews=[review for review in found if review not in clean],
         clean=clean,
         tz=tz,
@@ -87,7 +96,7 @@ def whole_eval(found: "Eval") -> Markup:
     return _whole(
         html.join(found.run.run_id, headline(found)),
         facts(found.run),
-        reviews(found.reviews),
+        reviews(found.reviews, in_campaign=bool(found.run.campaign_id)),
         human_grades(found.human_grades),
         conversation(found.run, found.reviews),
     )

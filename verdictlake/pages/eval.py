@@ -62,7 +62,8 @@ def _show_headline(visit: Visit, found: "Eval") -> None:
 
 def _show_reviews(visit: Visit, found: "Eval") -> None:
     if found.reviews:
-        ui.show(evals.reviews(found.reviews, visit.filters.tz, visit.link))
+        in_campaign = bool(found.run.campaign_id)
+        ui.show(evals.reviews(found.reviews, visit.filters.tz, visit.link, in_campaign=in_campaign))
     elif not found.run.campaign_id:
         reasons = [
             f"{row['rule']}: {row['reason']}"

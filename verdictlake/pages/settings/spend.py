@@ -36,7 +36,7 @@ def show_spend(visit: Visit) -> None:
                 [name.capitalize(), "Gradings", "Calls", "Cost"],
                 (
                     [
-                        html.link(row[name], visit.link(name, **{name: row[name]})),
+                        _name(visit, name, row[name]),
                         row["gradings"],
                         row["calls"],
                         _cost(row),
@@ -59,6 +59,12 @@ def _show_tiles(visit: Visit, total: dict[str, Any]) -> None:
             "Daily budget", "none" if budget is None else html.money(budget), "over all jobs, in a UTC day"
         ),
     )
+
+
+def _name(visit: Visit, kind: str, name: str) -> str:
+    """Link to a judge or an agent. A campaign's graders and targets spend too, but have no page."""
+    known = visit.names.agents if kind == "agent" else visit.names.judges
+    return html.link(name, visit.link(kind, **{kind: name})) if name in known else name
 
 
 def _cost(row: dict[str, Any]) -> str:
