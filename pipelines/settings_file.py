@@ -75,10 +75,6 @@ def read_settings(path: Path | str, model: type[M]) -> M:
     return read_document(path).validated(model)
 
 
-def parse_settings(text: str | bytes, name: str, model: type[M]) -> M:
-    return parse_document(text, name).validated(model)
-
-
 def read_document(path: Path | str) -> Document:
     try:
         return parse_document(Path(path).expanduser().read_bytes(), str(path))
@@ -147,6 +143,9 @@ def _in_words(error: Any, model: type[BaseModel]) -> str:
             return f"`{key}` is missing."
         case "model_type" | "dict_type":
             return "must be keys with values."
+        case "string_type" if callable(given):
+            name = f"{given.__module__}:{getattr(given, '__name__', 'NAME')}"
+            return f'must be text. Name the function: "{name}".'
         case "string_type" if not isinstance(given, dict | list | None):
             return f"must be text, but YAML reads it as {given}. Put it in quotes."
     message = error["msg"].removeprefix("Value error, ").replace("Input should", "must")

@@ -2,12 +2,11 @@
 
 from typing import Any
 
+from pipelines.wording import counted as counted
+from pipelines.wording import money as money
+
 AGREEMENT_HEADINGS = ("Runs", "Within one star", "Beyond chance", "Kappa (likely range)")
 _NOTHING = "–"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def two_decimals(value: float | None) -> str:
@@ -20,14 +19,6 @@ def signed(difference: float) -> str:
 
 def share(part: float | None) -> str:
     return _NOTHING if part is None else f"{part:.0%}"
-
-
-def money(usd: float | None) -> str:
-    if usd is None:
-        return "unknown"
-    if 0 < usd < 0.0001:
-        return "under $0.0001"
-    return f"${usd:,.4f}" if 0 < usd < 0.1 else f"${usd:,.2f}"
 
 
 def duration(ms: float | None) -> str:

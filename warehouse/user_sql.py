@@ -1,7 +1,8 @@
 """Runs one query that a user or a model wrote. It can read the views, and touch nothing else."""
 
 import json
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from glob import escape as escape_glob
 from typing import Any
@@ -10,7 +11,7 @@ import duckdb
 import pyarrow as pa
 
 from warehouse import engine
-from warehouse.errors import VerdictlakeError
+from warehouse.errors import VerdictlakeError, did_you_mean
 from warehouse.store import Store
 from warehouse.tables import all_tables
 
@@ -32,7 +33,7 @@ def stream_from_lake(
     store: Store, query: str, tables: Mapping[str, pa.Table], seconds: float | None = None
 ) -> Iterator[pa.RecordBatchReader]:
     """Run a query over the views and the given tables. Columns of JSON have Arrow's JSON type."""
-    with closing(store.connect()) as connection, _plain_errors(seconds):
+    with closing(store.connect()) as connection, _plain_errors(seconds, [*PUBLIC_VIEWS, *tables]):
         snapshot = store.snapshot(connection)
         # A query such as `show tables` names none, and is about them all.
         for name in (_relations_in(connection, query) or set(PUBLIC_VIEWS)) - tables.keys():
@@ -142,7 +143,7 @@ def _batches(reader: pa.RecordBatchReader, schema: pa.Schema) -> Iterator[pa.Rec
 
 
 @contextmanager
-def _plain_errors(seconds: float | None) -> Iterator[None]:
+def _plain_errors(seconds: float | None, views: Sequence[str] = ()) -> Iterator[None]:
     try:
         yield
     except duckdb.PermissionException as error:
@@ -151,6 +152,9 @@ def _plain_errors(seconds: float | None) -> Iterator[None]:
         cause = str(error).split("\n\nLINE ")[0]
         if isinstance(error, MemoryError) or "Out of Memory" in cause:
             raise VerdictlakeError("The query needs more memory than it may use. Narrow it.") from error
+        if views and (unknown := re.search(r'Table with name "?(\w+)"? does not exist', cause)):
+            hint = did_you_mean(unknown[1], views) or f" There are: {', '.join(views)}."
+            raise VerdictlakeError(f'There is no view "{unknown[1]}".{hint}') from error
         if seconds is not None and "interrupt" in cause.lower():
             raise VerdictlakeError(f"The query was stopped after {seconds:g} seconds. Narrow it.") from error
         raise VerdictlakeError(cause) from error

@@ -20,6 +20,7 @@ from pipelines.models.caller import Caller, Limits
 from pipelines.models.session import run_session
 from pipelines.outages import through_outage
 from pipelines.progress import Progress
+from pipelines.wording import counted, money
 from warehouse.store import Store
 from warehouse.tables.spend import BATCHED_CALLS
 
@@ -118,7 +119,7 @@ class Job:
         for judge, count in tally.failed_by.items():
             example = "" if count == 1 else " One cause:"
             graded.problems.append(
-                f'The judge "{judge}" failed on {_runs(count)}.{example} {tally.errors[judge]}'
+                f'The judge "{judge}" failed on {counted(count, "run")}.{example} {tally.errors[judge]}'
             )
         if tally.failed and about_failures:
             graded.notes.append(about_failures.strip())
@@ -146,17 +147,10 @@ class Job:
                 bookmark["earlier_usd"] = total_cost(estimate_work(plan.snapshot, earlier))
             if count := bookmark["earlier_runs"]:
                 usd = bookmark["earlier_usd"]
-                cost = (
-                    "no model calls of ours"
-                    if judge.python
-                    else "price unknown"
-                    if usd is None
-                    else f"about ${usd:,.2f}"
-                )
-                cost = "under $0.01" if usd and usd < 0.005 else cost
+                cost = "no model calls of ours" if judge.python else f"estimated cost: {money(usd)}"
                 notes.append(
-                    f'The rules of the judge "{judge.name}" also match {_runs(count)} from before them. '
-                    f"To grade those ({cost}): "
+                    f'The rules of the judge "{judge.name}" also match {counted(count, "run")} '
+                    f"from before them. To grade those ({cost}): "
                     f"verdictlake grade --since all --judge {shlex.quote(judge.name)}"
                 )
 
@@ -164,7 +158,3 @@ class Job:
 async def _collect(caller: Caller) -> Caller:
     await caller.batches.collect()
     return caller
-
-
-def _runs(count: int) -> str:
-    return f"{count:,} run{'s' * (count != 1)}"

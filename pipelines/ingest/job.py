@@ -169,7 +169,7 @@ class _Job:
         notes = [
             (
                 result.assumed_times,
-                "Runs with no time, for which the file's modification time is assumed",
+                "Runs with no time, for which the file's modification time is assumed (for a frame, now)",
                 [],
             ),
             (

@@ -28,6 +28,7 @@ from warehouse.tables.spend import CALLS, JOBS, KEPT_ANSWERS
 
 T = TypeVar("T")
 
+DAILY_BUDGET = "the daily budget"
 _HEADROOM = 1.25
 _SMALL_CHANGE_USD = 0.25
 _RELEASES_PER_REWRITE = 5_000
@@ -122,7 +123,7 @@ class Ledger:
         if (budget := Budget.model_validate_json(body).usd_per_day) is not None:
             taken = snapshot.rows("spend/taken_today", now=change.now, job_id=self.job_id)[0]
             left = budget - taken["usd"] - (self._counted - taken["own_stored_usd"])
-            limits.append((left, f"the daily budget of ${budget:g}"))
+            limits.append((left, f"{DAILY_BUDGET} of ${budget:g}"))
         return min(limits)
 
     def note(

@@ -4,6 +4,7 @@ import yaml
 from pipelines.grading.definitions import ConflictError
 from tests.support.grading import a_rule, column, set_up
 from tests.support.provider import ACCURACY
+from tests.support.rows import a_run, store_runs
 from verdictlake import VerdictlakeError
 
 FILE = """\
@@ -129,3 +130,11 @@ def test_a_form_may_edit_a_judge_from_a_file_but_not_send_another_key_to_its_add
     assert lake.save_judge(local | {"params": {"temperature": 0}}, revision=1).revision == 2
     with pytest.raises(VerdictlakeError, match="only from a file"):
         lake.save_judge(local | {"model": "anthropic/claude-haiku-4-5"}, revision=2)
+
+
+def test_apply_points_out_an_agent_that_has_no_runs(lake, cli, tmp_path):
+    store_runs(lake, [a_run(agent="billing")])
+    (tmp_path / "j.yaml").write_text(
+        "judges: [{name: done, builtin: completion}]\nrules: [{name: all, agents: [biling], judges: [done]}]"
+    )
+    assert 'Did you mean "billing"?' in cli("apply", "j.yaml").stderr

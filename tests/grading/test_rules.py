@@ -47,7 +47,7 @@ def test_a_paid_judge_takes_earlier_runs_only_when_asked_and_says_what_they_cost
     for _ in range(2):
         (note,) = lake.grade().notes
         assert "5 runs" in note
-        assert "about $0.0" in note
+        assert "estimated cost: $0.0" in note
         assert note.endswith("verdictlake grade --since all --judge q")
     assert (len(graded(lake, "done")), provider.calls) == (5, 0)
     assert "came before the rule" in reason(lake, "old0")

@@ -136,3 +136,19 @@ def test_a_status_column_that_means_something_else_can_be_kept_as_context(lake, 
     assert "--map status=" in lake.ingest(path).rejects[0].reason
     lake.ingest(path, map={"status": ""})
     assert lake.sql("select status, context from runs").rows() == [("completed", '{"status":"Escalated"}')]
+
+
+def test_labels_and_their_reasons_are_kept_from_judges(lake, tmp_path):
+    labels = {
+        "human_acceptable": "yes",
+        "annotator2": "no",
+        "gpt4_correct": "yes",
+        "gpt4_reasoning": "It is.",
+    }
+    seen = {"tier": "pro", "agent_reasoning": "Look it up."}
+    row = {"question": "Capital?", "answer": "Paris", "correct_answer": "Paris", **labels, **seen}
+    (file := tmp_path / "labelled.csv").write_text(f"{','.join(row)}\n{','.join(row.values())}\n")
+    lake.ingest(file, format="csv")
+    run = lake.run(lake.sql("select run_id from runs").item())
+    assert (run.context, run.expected) == (seen, {"answer": "Paris"})
+    assert run.outcome.keys() == labels.keys()

@@ -133,3 +133,9 @@ def test_a_failed_export_leaves_the_old_file(lake, cli, tmp_path):
 def test_the_terminal_table_disarms_control_characters(lake, cli):
     store_runs(lake, [a_run(output="\x1b[2J[bold]hi")])
     assert "\ufffd[2J[bold]hi" in cli("sql", "select output from runs").stdout
+
+
+def test_a_mistyped_view_is_named_with_the_nearest(lake):
+    lake.store.create()
+    with pytest.raises(VerdictlakeError, match=r'no view "run"\. Did you mean "runs"'):
+        lake.sql("from run")

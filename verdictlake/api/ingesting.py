@@ -12,6 +12,8 @@ from pipelines.progress import SILENT, Progress
 from verdictlake.api import LakePart
 from warehouse.errors import VerdictlakeError
 
+_FILE_KINDS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")  # A file's content already tells these.
+
 
 class Ingesting(LakePart):
     def ingest(
@@ -38,6 +40,7 @@ class Ingesting(LakePart):
         from pipelines.ingest.formats.own import FIELDS
         from pipelines.ingest.sources import find_sources
 
+        format = None if format and format.lower() in _FILE_KINDS else format
         options = Options(format, agent or None, dict(map or {}), date_order, decimal, encoding)
         options.check_names(FIELDS, all_formats())
         paths, frames = _paths_and_frames(sources)

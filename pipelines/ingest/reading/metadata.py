@@ -9,8 +9,10 @@ from pipelines.run import Run, as_text
 
 _OUTCOME = re.compile(
     r"(^|_)(rewards?|scores?|assessments?|feedback|ratings?|verdicts?|grades?|evals?|evaluations?|annotations?)(_|$)"
-    r"|^(outcome|resolved|passed|success|(is_)?correct|label)$"
+    r"|(^|_)(acceptable|annotator\d*|judge|judge?ments?|grader|winner|correct|correctness)(_|$)"
+    r"|^(outcome|resolved|passed|success|((human|gold|true)_)?label)$"
 )
+_REASONS = re.compile(r"(.+[_.])(reason|reasoning|rationale|explanation|critique)s?", re.IGNORECASE)
 _CREDENTIAL = re.compile(
     r"api_?key|(secret|public|private|access)_?key|key_hash|(^|_)(secret|password|authorization|cookie|headers)$"
     r"|(^|_)token$"
@@ -22,6 +24,10 @@ _ANSWERS = frozenset(
         "target",
         "ground_truth",
         "ideal",
+        "correct_answer",
+        "gold_answer",
+        "gold_answers",
+        "reference_answer",
         "reference",
         "expected_answer",
         "expected_output",
@@ -44,9 +50,17 @@ def add_metadata(run: Run, metadata: dict[str, Any]) -> None:
             run.expected.update(mapping(value))
         elif key in _EXPECTED or key in _ANSWERS:
             run.expected["answer"] = value
+        elif _explains_an_outcome(key, metadata):
+            run.outcome[key] = value
         else:
             for name, kept in _without_outcomes({key: value}, run.outcome, "").items():
                 _put(run.context, name, kept)
+
+
+def _explains_an_outcome(key: str, fields: dict[str, Any]) -> bool:
+    """Beside a `gpt4_verdict`, a `gpt4_reasoning` gives the verdict away."""
+    match = _REASONS.fullmatch(key)
+    return bool(match and any(name.startswith(match[1]) and _meaning(name) is _OUTCOME for name in fields))
 
 
 def _put(context: dict[str, Any], key: str, value: Any) -> None:

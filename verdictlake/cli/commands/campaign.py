@@ -182,9 +182,12 @@ def compare(
 
 
 @campaign.command()
-def cancel(campaign_id: Id, lake: LakePath = None) -> None:
+def cancel(campaign_id: Id, lake: LakePath = None, as_json: AsJson = False) -> None:
     """Stop a campaign, wherever it runs, and keep what it finished."""
-    say(f"Cancelled {open_lake(lake).cancel_campaign(campaign_id)}. What it finished is kept.")
+    cancelled = open_lake(lake).cancel_campaign(campaign_id)
+    say(f"Cancelled {cancelled}. What it finished is kept.")
+    if as_json:
+        show_json({"campaign_id": cancelled})
 
 
 @campaign.command()
@@ -194,6 +197,7 @@ def export(
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="[default: stdout]")
     ] = None,
     lake: LakePath = None,
+    _: Annotated[bool, typer.Option("--json", help="It is JSON either way.")] = False,
 ) -> None:
     """Write a report as one JSON file."""
     content = open_lake(lake).campaign(campaign_id).to_json()

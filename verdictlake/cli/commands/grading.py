@@ -18,6 +18,7 @@ from verdictlake.cli.options import (
 from verdictlake.cli.output import say, show, show_json, show_table, terminal_progress
 from verdictlake.cli.slices import AgentFilter, JudgeFilter
 from verdictlake.wording import counted, money
+from warehouse.errors import did_you_mean
 
 if TYPE_CHECKING:
     from pipelines.grading.estimates import Estimate
@@ -34,7 +35,13 @@ def apply(
     as_json: AsJson = False,
 ) -> None:
     """Check judges and rules, and store them as new versions."""
-    applied = open_lake(lake).apply(file, prune=prune)
+    opened = open_lake(lake)
+    applied = opened.apply(file, prune=prune)
+    if agents := opened.names().agents:  # A rule may rightly come before its agent's first run.
+        for rule in opened.rules():
+            for name in sorted(set(rule.value.agents) - {"*", *agents}):
+                hint = did_you_mean(name, agents)
+                say(f'The rule "{rule.name}" names the agent "{name}", which has no runs yet.{hint}')
     if as_json:
         return show_json(applied)
     lines = [

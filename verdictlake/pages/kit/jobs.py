@@ -47,10 +47,6 @@ def is_running(key: str) -> bool:
     return key in _jobs() and _jobs()[key].thread.is_alive()
 
 
-def forget(key: str) -> None:
-    _jobs().pop(key, None)
-
-
 def watch(key: str, *, keeps_messages: bool = True) -> Any:
     """Show how a job is going. Give its result once it has one; the page is drawn again at that moment."""
     job = _jobs().get(key)
