@@ -20,6 +20,7 @@ import httpx
 
 from benchmarks.harness import machine, print_table, scratch, verdictlake_command
 from benchmarks.lakes import kept_lake
+from benchmarks.peer_judges import MODEL
 from benchmarks.peers import PEER_ENVIRONMENT, peer_python, peer_version
 from verdictlake import Lake
 from verdictlake.samples.traffic import sample_runs
@@ -35,7 +36,7 @@ ENVIRONMENT = PEER_ENVIRONMENT | {"OPENAI_API_KEY": "not-needed"}
 
 _CONCURRENCIES = (16, 64, 256)
 _PEER_SECONDS = 5
-_INSTANT_RUNS = 3_000
+_INSTANT_RUNS = 6_000
 _SLOW_RUNS = 600
 _HOPELESS_RATE = 8
 _BUILT_IN_RUNS = 40_000
@@ -77,13 +78,12 @@ def a_run(number: int) -> dict[str, str]:
     }
 
 
-def ours(url: str, count: int, criteria: int) -> tuple[float, float, float]:
+def ours(url: str, count: int, criteria: int, model: str = MODEL) -> tuple[float, float, float]:
     """Give runs a second, prompt characters a run, and the seconds before the first request."""
     folder = scratch("grading")
     lake = Lake(folder / "lake")
     wanted = [{"name": name, "description": text, "max_points": 10} for name, text in CRITERIA.items()]
-    # A model in litellm's price list is the slower case, since litellm then works out each call's cost.
-    judge = {"name": "quality", "model": "openai/gpt-6-luna", "api_base": url}
+    judge = {"name": "quality", "model": f"openai/{model}", "api_base": url}
     rubrics = [{"name": "quality", "criteria": wanted[:criteria]}]
     _apply(lake, [judge | {"rubrics": rubrics}])
     runs = (
@@ -141,7 +141,7 @@ def peer_figures(name: str, instant: str, slow: str) -> tuple[Figures, int]:
         chars = counts(instant)["prompt_chars"] / (count // 3)
         if (at_defaults := 40 / trial(slow, 40, 1, None)) > _HOPELESS_RATE:
             at_defaults = max(at_defaults, _SLOW_RUNS / trial(slow, _SLOW_RUNS, 1, None))
-    return {"three": three, "one": one, "slow": at_defaults, "chars": chars}, best
+    return {"three": three, "one": one, "listed": one, "slow": at_defaults, "chars": chars}, best
 
 
 def model_judges(peers: list[str]) -> None:
@@ -149,11 +149,14 @@ def model_judges(peers: list[str]) -> None:
         three, chars, start_up = ours(instant, _INSTANT_RUNS, 3)
         own = {"three": three, "chars": chars, "one": ours(instant, _INSTANT_RUNS, 1)[0]}
         own["slow"] = ours(slow, _SLOW_RUNS, 1)[0]
+        # litellm does more work for a model that it knows. To the peers, every name costs the same.
+        own["listed"] = ours(instant, _INSTANT_RUNS, 1, "gpt-6-luna")[0]
         others = {name: peer_figures(name, instant, slow) for name in peers}
     rows = []
     for key, measure, target in [
         ("three", "Runs a second, three criteria, instant replies", "2 or more"),
         ("one", "Runs a second, one criterion, instant replies", "1 or more"),
+        ("listed", "The same, with ours on a model in litellm's list", "1 or more"),
         ("slow", "Runs a second, one criterion, default settings, 500 ms replies", "2 or more"),
         ("chars", "Prompt characters, three criteria, a 3 KB run", "0.5 or less"),
     ]:

@@ -5,14 +5,21 @@ import re
 
 MASK = "[masked]"
 
+_TOKEN_ENDINGS = {
+    "eyJ": r"[\w-]{8,2000}\.[\w-]{8,}\.[\w-]*",
+    "sk- sk_ rk- rk_ pk- pk_": r"(?=[\w-]{0,200}[0-9A-Z])[\w-]{16,}",
+    "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- whsec_ gsk_ xai- ya29.": r"[\w-]{16,}",
+    "xoxa- xoxb- xoxe- xoxp- xoxr- xoxs- xapp-": r"[\w-]{16,}",
+    "hf_ npm_": r"[A-Za-z0-9]{30,}",
+    "AIza": r"[\w-]{30,}",
+    "AKIA ASIA": r"[A-Z0-9]{16}",
+    "SG.": r"[\w-]{16,64}\.[\w-]{16,}",
+}
+_TOKEN_STARTS = " ".join(_TOKEN_ENDINGS).split()
 _TOKENS = re.compile(
-    r"""\b(?:
-        (?:sk|rk|pk)[-_](?=[\w-]{0,200}[0-9A-Z])[\w-]{16,}
-        | (?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|whsec_|gsk_|xai-|ya29\.)[\w-]{16,}
-        | (?:hf|npm)_[A-Za-z0-9]{30,} | AIza[\w-]{30,} | (?:AKIA|ASIA)[A-Z0-9]{16}
-        | SG\.[\w-]{16,64}\.[\w-]{16,} | eyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]*
-    )""",
-    re.VERBOSE,
+    r"\b(?:{})".format(
+        "|".join(re.escape(start) + end for starts, end in _TOKEN_ENDINGS.items() for start in starts.split())
+    )
 )
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----(?:[^-]|-(?!----))*(?:-----END [A-Z ]+-----)?"
@@ -36,10 +43,14 @@ _SECRET_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
 
 
 def mask(text: str) -> str:
-    text = _TOKENS.sub(MASK, _PRIVATE_KEY.sub(MASK, text))
-    text = _SCHEME.sub(rf"\1{MASK}", _URL_PASSWORD.sub(rf"\1{MASK}", text))
+    text = _URL_PASSWORD.sub(rf"\1{MASK}", _PRIVATE_KEY.sub(MASK, text))
+    # Looking for a few words is far quicker than the searches that it saves.
+    if any(start in text for start in _TOKEN_STARTS):
+        text = _TOKENS.sub(MASK, text)
     lowered = text.lower()
-    if any(name in lowered for name in _NAMES):  # Far quicker than the search that it saves.
+    if "bearer " in lowered or "basic " in lowered:
+        text = _SCHEME.sub(rf"\1{MASK}", text)
+    if any(name in lowered for name in _NAMES):
         text = _NAMED.sub(rf"\1\2{MASK}", text)
     return text
 
