@@ -31,7 +31,7 @@ def calls(lake: Lake) -> dict[str, Callable[[], object]]:
 
 
 def commands(lake: Lake, folder: Path) -> Iterator[tuple[object, ...]]:
-    window, run = ("--end", last_day(lake)), lake.sql("select run_id from runs limit 1").item()
+    window, (run, doomed) = ("--end", last_day(lake)), lake.sql("select run_id from runs limit 2")["run_id"]
     write_own(folder / "new.jsonl", 1_000)
     (folder / "scores.csv").write_text(f"run_id,judge,rubric,score\n{run},other,style,1\n")
     yield "report", *window
@@ -40,10 +40,10 @@ def commands(lake: Lake, folder: Path) -> Iterator[tuple[object, ...]]:
     yield "spend", *window
     yield "why", run
     yield "sql", "select agent, rubric, avg(score) from verdicts group by all"
-    yield ("grade",)
+    yield "delete", "--run", doomed, "--yes"
+    yield ("grade",)  # It looks at every run again, since a run was deleted.
     yield "import-scores", folder / "scores.csv"
     yield "ingest", folder / "new.jsonl"
-    yield "delete", "--run", run, "--yes"
     yield ("compact",)
 
 

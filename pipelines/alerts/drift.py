@@ -14,7 +14,8 @@ from warehouse.change import Change
 from warehouse.statistics.drift import Detector, Fall, Scores, Times, watch_lake
 from warehouse.tables.alerts import DRIFT_WATCHES
 
-_MOST_SCORES = 50_000  # Of one agent, judge and rubric in one job. A larger import is read from near its end.
+# One job reads so many scores of one agent, judge and rubric. A larger import is read from near its end.
+_MOST_SCORES, _FEWEST_SCORES, _SCORES_IN_ALL = 50_000, 5_000, 1_000_000
 _FORGOTTEN_AFTER = np.timedelta64(180, "D")
 
 
@@ -45,9 +46,10 @@ def check_drift(change: Change, news: News, setting: Drift) -> list[Alert]:
 
 
 def _new_scores(news: News, now: datetime) -> dict[_Series, tuple[Times, Scores]]:
-    touched = [row | {"since": _read_from(row, now)} for row in news.touched if row["scored"]]
-    if not touched:
+    if not (touched := [row for row in news.touched if row["scored"]]):
         return {}
+    most = max(min(_MOST_SCORES, _SCORES_IN_ALL // len(touched)), _FEWEST_SCORES)
+    touched = [row | {"since": _read_from(row, now, most)} for row in touched]
     span = min(row["since"] for row in touched), max(row["last_run_at"] for row in touched)
     rows = news.lake.narrowed(*span).query(
         "alerts/drift_scores", touched=pa.Table.from_pylist(touched), checked=news.checked, now=now
@@ -59,9 +61,9 @@ def _new_scores(news: News, now: datetime) -> dict[_Series, tuple[Times, Scores]
     }
 
 
-def _read_from(touched: dict[str, Any], now: datetime) -> datetime:
+def _read_from(touched: dict[str, Any], now: datetime, most: int) -> datetime:
     first: datetime = touched["first_run_at"]
-    skipped_share = max(0.0, 1 - _MOST_SCORES / int(touched["scored"]))
+    skipped_share = max(0.0, 1 - most / int(touched["scored"]))
     return first + (max(first, min(now, touched["last_run_at"])) - first) * skipped_share
 
 

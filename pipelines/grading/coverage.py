@@ -101,14 +101,13 @@ def query_spans(
         after=min(span.after for span in spans),
         run_id=run_id,
         most_attempts=MOST_ATTEMPTS,
-        **selections.values,
-        **values,
+        **{"part": 0, "parts": 1} | selections.values | values,
     )
 
 
 def assignment_of(spans: Sequence[Span]) -> Assignment:
-    """Take the spans that sampled a run, highest rate first. That rate was the run's chance."""
-    first = spans[0]
+    """Take the spans that sampled a run. The highest rate among them was the run's chance."""
+    first = min(spans, key=lambda span: (-span.rule.sample_percent, span.rule.name))
     notes = dict.fromkeys(span.rule.instructions for span in sorted(spans, key=lambda span: span.rule.name))
     instructions = "\n".join(filter(None, notes))
     return Assignment(first.judge, first.version, first.rule.name, first.rule.sample_percent, instructions)

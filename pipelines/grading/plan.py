@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -34,6 +35,7 @@ _FOUND = columns(
     row_id=INTEGER, paired_row_id=INTEGER, started_at=TIME, attempt=INTEGER, sequence=INTEGER, spans=TEXT,
     is_taken=FLAG, is_graded=FLAG,
 )  # fmt: skip
+_GRADINGS_PER_PART = 800_000
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,10 @@ class Found:
 def find(snapshot: Snapshot, spans: Sequence[Span], run_id: str | None = None) -> Found:
     rows, seen_through = _FOUND.empty_table(), 0
     if spans:
-        rows = query_spans(snapshot, "grading/due", spans, run_id, living=living_jobs(snapshot))
+        due = partial(query_spans, snapshot, "grading/due", spans, run_id, living=living_jobs(snapshot))
+        parts = 1 if run_id else _parts_needed(snapshot, spans)
+        rows = pa.concat_tables(due(part=part, parts=parts) for part in range(parts))
+        rows = rows.sort_by([("started_at", "ascending"), ("row_id", "ascending")])
         seen_through = latest_grading(snapshot)
     combinations = pc.unique(rows["spans"])
     assignments = [assignment_of([spans[int(n)] for n in each.split()]) for each in combinations.to_pylist()]
@@ -56,6 +61,12 @@ def find(snapshot: Snapshot, spans: Sequence[Span], run_id: str | None = None) -
     is_graded, is_taken = pc.field("is_graded"), pc.field("is_taken")
     kinds = (~is_graded & ~is_taken, ~is_graded & is_taken, is_graded)
     return Found(*(Work(rows.filter(kind), assignments, seen_through) for kind in kinds))
+
+
+def _parts_needed(snapshot: Snapshot, spans: Sequence[Span]) -> int:
+    """Say in how many parts to look at the runs, so that memory does not grow with the lake."""
+    [found] = snapshot.rows("grading/unsettled_count", after=min(span.after for span in spans))
+    return int(found["runs"]) * len({span.judge.name for span in spans}) // _GRADINGS_PER_PART + 1
 
 
 class Plan:

@@ -210,3 +210,10 @@ def test_trying_a_judge_counts_its_cost_and_stores_no_verdict(lake, provider):
     assert lake.try_judge(DONE, ["r3", "r1"]).verdicts["run_id"].to_list() == ["r3", "r1"]
     assert lake.sql("from gradings").is_empty()
     assert lake.sql("from verdicts").is_empty()
+
+
+def test_looking_at_the_runs_in_parts_finds_each_once(lake, monkeypatch):
+    monkeypatch.setattr("pipelines.grading.plan._GRADINGS_PER_PART", 10)
+    store_runs(lake, [a_run() for _ in range(50)])
+    lake.apply({"judges": [{"name": "done", "builtin": "completion"}], "rules": [a_rule("done")]})
+    assert [lake.grade().completed, lake.grade(since="all").completed] == [50, 0]

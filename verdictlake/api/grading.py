@@ -198,8 +198,7 @@ class Grading(LakePart):
         days, by = Window.parse(window, end, tz), [by] if isinstance(by, str) else list(by)
         if unknown := set(by) - set(_SPEND_GROUPS):
             raise VerdictlakeError(f'Spend is listed by agent, judge or day, not by "{min(unknown)}".')
-        span = {"start": days.start, "stop": days.stop, "tz": tz}
-        rows = self.store.snapshot().query("spend/by_day", by=by, agent=agent, judge=judge, **span)
+        rows = self.store.snapshot().query("spend/by_day", by=by, agent=agent, judge=judge, **days.values())
         return frame(rows).drop(set(_SPEND_GROUPS) - set(by))
 
     def _definitions(self) -> "Definitions":

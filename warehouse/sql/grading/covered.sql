@@ -3,11 +3,11 @@
 select
     row_id, run_id, paired_row_id, mode, started_at, sequence, content_hash, judge, judge_version,
     max(sample_percent) as sample_percent,
-    list(span order by sample_percent desc, rule, span) as spans,
+    string_agg(span, ' ') as spans,
     max(regrade_through) as regrade_through,
     bool_and(is_for_graded) as is_for_graded
 from ({matches}) as matches
 inner join spans using (selection)
-where sequence > after and sequence <= through and started_at >= since
+where sequence > after and sequence <= through and started_at >= since and hash(run_id) % $parts = $part
     and md5_number_lower(sampled_by) % 1000000 < sample_percent * 10000
 group by row_id, run_id, paired_row_id, mode, started_at, sequence, content_hash, judge, judge_version

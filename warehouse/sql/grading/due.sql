@@ -34,8 +34,7 @@ underweighted as (
     where coalesce(verdict.sample_percent, 0) < graded.sample_percent
 )
 select
-    row_id, paired_row_id, started_at, attempt, sequence, array_to_string(spans, ' ') as spans, is_taken, is_graded
+    row_id, paired_row_id, started_at, attempt, sequence, spans, is_taken, is_graded
 from known
 left join underweighted using (run_id, judge, mode)
 where if(is_graded, underweighted.run_id is not null, failures < $most_attempts and (attempt > 0 or not is_for_graded))
-order by started_at, row_id

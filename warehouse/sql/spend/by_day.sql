@@ -1,21 +1,24 @@
 -- One row per group. A run falls on the day that it started, and a grading or a call on the day that it was made.
 -- `$by` lists the columns to group by; the others are null.
 with items as (
-    select agent, null::text as judge, timezone($tz, started_at)::date as day, count(*) as runs
+    select agent, null::text as judge, day, count(*) as runs
     from current_runs
+    inner join calendar on slot = slot_of(started_at, $start, $slot_seconds)
     where started_at >= $start and started_at < $stop
     group by all
     union all by name
-    select agent, judge, timezone($tz, finished_at)::date as day, count(*) as gradings
+    select agent, judge, day, count(*) as gradings
     from stored_gradings
+    inner join calendar on slot = slot_of(finished_at, $start, $slot_seconds)
     where status = 'completed' and finished_at >= $start and finished_at < $stop
     group by all
     union all by name
     select
-        agent, judge, timezone($tz, called_at)::date as day, count(*) as calls,
+        agent, judge, day, count(*) as calls,
         sum(input_tokens) as input_tokens, sum(output_tokens) as output_tokens, sum(cost_usd) as cost_usd,
         count(*) filter (cost_usd is null) as unpriced_calls
     from stored_calls
+    inner join calendar on slot = slot_of(called_at, $start, $slot_seconds)
     where called_at >= $start and called_at < $stop and purpose <> 'abandoned'
     group by all
 ),
