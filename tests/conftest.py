@@ -17,6 +17,12 @@ def _no_ambient_settings(monkeypatch):
         monkeypatch.delenv(name)
 
 
+@pytest.fixture(autouse=True)
+def _own_main_module(monkeypatch):
+    """Streamlit's AppTest leaves its script as `__main__`, which every process spawned later would run."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+
+
 @pytest.fixture
 def lake(tmp_path):
     return verdictlake.Lake(tmp_path / "lake")

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 _UNTIL_FIRST_ANSWER = 3
-_AFTER_QUICK_ANSWER = 32
+_AFTER_QUICK_ANSWER = 16
 
 
 class Gate:

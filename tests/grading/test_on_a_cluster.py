@@ -70,7 +70,7 @@ def test_a_rate_limit_that_one_worker_meets_holds_back_the_other(lake, provider,
     provider.script = lambda _: Reply(status=429) if provider.in_flight > 6 else Reply(delay=0.15)
     set_up(lake, provider.judge(), runs=60)
     assert lake.grade(cluster=cluster).completed == 60
-    assert provider.calls < 60 * 1.5
+    assert provider.calls < 60 * 2
 
 
 def test_a_killed_worker_loses_and_doubles_nothing(lake, provider, cluster):

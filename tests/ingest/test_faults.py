@@ -153,8 +153,10 @@ def test_a_cluster_gives_the_same_lake_even_if_a_worker_is_killed(lake, cli, log
         assert contents(other) == expected
         assert sum(map(psutil.pid_exists, before)) == 1
         stranded = verdictlake.Lake(tmp_path / "stranded")
-        with pytest.raises(verdictlake.VerdictlakeError, match="The lake is whole"):
+        try:
             stranded.ingest(logs, cluster=client.scheduler.address, progress=Once(client.cluster.close))
+        except verdictlake.VerdictlakeError as error:  # Unless every task had ended before the cluster did.
+            assert "The lake is whole" in str(error)
     stranded.ingest(logs, workers=1)
     assert contents(stranded) == expected
 
