@@ -25,7 +25,8 @@ _RULES = (
     "For each criterion give a short explanation, a few short exact quotes from the run as evidence, and "
     "points from 0 to its maximum. Set applies to false only if the criterion has no bearing on the run.\n"
 )
-_MARK = '{"explanation":"","evidence":[""],"applies":true,"points":0}'
+# Not valid JSON on purpose: a weak model copies an example, whose points would pass for a verdict.
+_MARK = '{"explanation":TEXT,"evidence":[QUOTE],"applies":BOOLEAN,"points":NUMBER}'
 _TOKENS_PER_MARK = 250
 _OBJECT_OR_THOUGHT = re.compile(r'\{\s*"|</?think(?:ing)?>')
 _decode = json.JSONDecoder(strict=False).raw_decode
@@ -46,7 +47,7 @@ class Form:
         }
         self.marks = sum(map(len, questions.values())) * (1 + is_pair)
         mark = f'{{"A":{_MARK},"B":{{…}}}}' if is_pair else _MARK
-        shape = f'Reply with JSON only: {{"rubrics":{{RUBRIC:{{CRITERION:{mark}}}}},"analysis":"in brief"}}'
+        shape = f'Reply with JSON only: {{"rubrics":{{RUBRIC:{{CRITERION:{mark}}}}},"analysis":BRIEF_TEXT}}'
         opening = (_PAIR_TASK if is_pair else _TASK) + _RULES + shape
         self.system = "\n\n".join(filter(None, [opening, *guidance, *map(self._listed, self._rubrics)]))
         self._schema = self._build_schema()

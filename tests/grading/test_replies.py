@@ -40,6 +40,16 @@ def test_a_wrapped_verdict_is_read_and_its_draft_is_not(lake, provider):
     assert column(lake, "select distinct reasoning from criteria where run_id = 'r3'") == [tricky]
 
 
+def test_a_model_that_copies_the_prompts_example_gives_no_score(lake, provider):
+    def copy_the_example(request):
+        mark = re.search(r"CRITERION:(\{.*?\})", prompt_of(request))[1]
+        return f'{{"rubrics": {{"accuracy": {{"correct": {mark}, "complete": {mark}}}}}, "analysis": ""}}'
+
+    provider.script = copy_the_example
+    set_up(lake, provider.judge(), runs=1)
+    assert lake.grade().failed == 1
+
+
 def test_a_bad_reply_gets_one_repair_and_then_fails_with_its_cause(lake, provider):
     causes = [
         (Reply(verdict()[:150], finish_reason="length"), "cut off"),
