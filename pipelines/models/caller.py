@@ -80,6 +80,8 @@ class _Line:
     terms: Terms
     gate: Gate
     owner: str | None
+    probation: Gate = field(default_factory=lambda: Gate(MOST_AT_ONCE))
+    """Lets few calls through until one is answered, however well others fare with the same model."""
     stopped: str | None = None
     busy_since: float | None = None
     latest_answered_call: float = 0
@@ -175,7 +177,11 @@ class Caller:
             await self.batches.add(model, key, request, subject)
         while True:
             # The turn lasts until the answer is stored, so a kill costs no more than the calls in flight.
-            async with line.gate.turn(is_urgent=is_follow_up), self._slots:
+            async with (
+                line.probation.turn(is_urgent=is_follow_up),
+                line.gate.turn(is_urgent=is_follow_up),
+                self._slots,
+            ):
                 self._refuse_if_stopped(line)
                 on_start()
                 if answer := await self._persist(line, key, request, subject):
@@ -250,6 +256,7 @@ class Caller:
             ledger.settle(most_usd, ledger.note(model.model, subject, key, answer, most_usd))
         if isinstance(result, Answer):
             line.latest_answered_call, line.busy_since = max(line.latest_answered_call, sent_at), None
+            line.probation.lift()
             line.gate.answered(sent_at, result.duration_ms / 1000 / model.timeout)
         else:
             self._heed(line, result, sent_at)

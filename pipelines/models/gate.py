@@ -1,6 +1,7 @@
 """How many calls one model gets at once: more while it answers, fewer when it pushes back."""
 
 import asyncio
+import sys
 import time
 from collections import deque
 from collections.abc import AsyncIterator
@@ -46,6 +47,10 @@ class Gate:
         elif share_of_timeout < 1 / 4 and self._queue:
             self.limit += 1 / self.limit if self._cut_at else 1
         self.limit = min(self.limit, self._most)
+        self._admit()
+
+    def lift(self) -> None:
+        self.limit = sys.maxsize
         self._admit()
 
     def push_back(self, sent_at: float, pause: float = 0) -> None:
