@@ -6,10 +6,10 @@ import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from benchmarks.figures import overview
 from benchmarks.harness import best_of, print_table, scratch, verdictlake_command
 from benchmarks.lakes import AGENTS, kept_lake, last_day
 from benchmarks.logs import write_own
-from benchmarks.scale import overview
 from verdictlake import Lake
 
 AGENT, RUBRIC = AGENTS[0], "accuracy"

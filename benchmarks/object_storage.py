@@ -5,9 +5,9 @@ import sys
 import time
 from pathlib import Path
 
+from benchmarks.figures import overview
 from benchmarks.harness import print_table, scratch, timed
 from benchmarks.lakes import kept_lake, last_day
-from benchmarks.scale import overview
 from tests.support import s3
 from verdictlake import Lake
 

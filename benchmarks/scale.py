@@ -10,22 +10,17 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from benchmarks.figures import overview
 from benchmarks.harness import best_of, machine, markdown_table, scratch, timed, verdictlake_command
 from benchmarks.lakes import kept_lake, last_day
 from benchmarks.logs import write_otlp
 from benchmarks.peer_stores import otlp_intake, serving_scores
 from benchmarks.peers import peer_version
 from verdictlake import Lake
-from verdictlake.api.slice import Slice
 
 PEERS = ("phoenix", "mlflow")
 PAGE = Path(__file__).parents[1] / "docs" / "speed.md"
 OUR_RUNS, PEERS_RUNS = 100_000, 1_000
-
-
-def overview(view: Slice) -> None:
-    for figure in (view.tiles, view.daily, view.movers, view.evaluators, view.changes_by_day):
-        figure()
 
 
 def series_times(lake: Lake) -> list[float]:

@@ -17,8 +17,8 @@ from pipelines.ingest.json_text import TOO_DEEP, is_too_deep
 from pipelines.ingest.options import MAX_NESTING, SETTLING_TIME, Options, UnreadableError
 from pipelines.ingest.parts import Part, Reject
 from pipelines.ingest.records import PartReader, reason_for
-from pipelines.ingest.startup import spare_pandas
 from pipelines.run_rows import Columns, columns_to_rows, hash_of, log_key, to_columns
+from pipelines.startup import spare_pandas
 from warehouse.files import DataFile, conform, stage
 from warehouse.location import Location
 from warehouse.tables.runs import FRAGMENTS, RUNS

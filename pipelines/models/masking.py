@@ -2,8 +2,10 @@
 
 import os
 import re
+from collections.abc import Iterable
 
 MASK = "[masked]"
+_SHORTEST_SECRET = 6
 
 _TOKEN_ENDINGS = {
     "eyJ": r"[\w-]{8,2000}\.[\w-]{8,}\.[\w-]*",
@@ -61,7 +63,12 @@ def has_credential(text: str) -> bool:
 
 def mask_own_keys(text: str) -> str:
     """Also hide this process's keys, whatever their shape: a server may echo one in an error."""
-    for name, value in os.environ.items():
-        if len(value) >= 6 and _SECRET_VARIABLE.search(name):
-            text = text.replace(value, MASK)
-    return mask(text)
+    keys = (value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name))
+    return mask(mask_values(text, keys))
+
+
+def mask_values(text: str, secrets: Iterable[str]) -> str:
+    for secret in secrets:
+        if len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, MASK)
+    return text

@@ -52,7 +52,7 @@ def build() -> typer.Typer:
         """
         options.set_default_lake(lake)
         if context.invoked_subcommand not in _MAY_USE_PANDAS:
-            from pipelines.ingest.startup import spare_pandas
+            from pipelines.startup import spare_pandas
 
             spare_pandas()
 

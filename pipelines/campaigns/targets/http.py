@@ -17,12 +17,11 @@ from pipelines.campaigns.config import Target
 from pipelines.campaigns.targets import Ask, Conversation, Reply, reply_from
 from pipelines.campaigns.toolbox import TargetFailedError
 from pipelines.grading.graders.reading.values import brief, parsed
-from pipelines.models.masking import MASK
+from pipelines.models.masking import mask_values
 from pipelines.run import as_text
 from warehouse.errors import VerdictlakeError
 
 MAX_REPLY_BYTES = 20_000_000
-_SHORTEST_SECRET = 6
 
 
 class _BusyError(TargetFailedError):
@@ -72,11 +71,8 @@ def asking_endpoint(target: Target, client: httpx.AsyncClient) -> Ask:
 
 def _without_headers(error: str, target: Target) -> str:
     """An endpoint that refuses a credential may repeat it, whatever its variable is named."""
-    for header in target.headers.values():
-        for name in Template(header).get_identifiers():
-            if len(value := os.environ[name].strip()) >= _SHORTEST_SECRET:
-                error = error.replace(value, MASK)
-    return error
+    names = (name for header in target.headers.values() for name in Template(header).get_identifiers())
+    return mask_values(error, (os.environ[name].strip() for name in names))
 
 
 async def _read(target: Target, response: httpx.Response, start: float) -> Reply:

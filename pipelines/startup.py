@@ -1,4 +1,4 @@
-"""Spares a process that only reads files the import of pandas, which would double its start-up time."""
+"""Spares a process that uses no frames of pandas its import, which would double the start-up time."""
 
 import sys
 from functools import cache
