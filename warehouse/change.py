@@ -6,7 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Any
 
 import pyarrow as pa
@@ -44,6 +44,8 @@ class Change:
         self.sequence = snapshot.commit.number + 1
         """Higher than that of every write which this one could see. Unlike `now`, it needs no clock."""
         self.added: dict[str, list[DataFile]] = defaultdict(list)
+        self.outdated_days: set[date] = set()
+        """The UTC days whose sums `warehouse.daily_sums` must make again."""
         self._removed: dict[str, list[str]] = defaultdict(list)
         self._changed: set[str] = set()
         self._own_paths: list[str] = []
@@ -77,6 +79,17 @@ class Change:
         if is_data_change and (old or new):
             self._changed.add(table.name)
 
+    def alters(self, table: Table) -> bool:
+        return table.name in self._changed
+
+    def mark_changed(self, table: Table) -> None:
+        """Have the commit count as the table's latest change, even if no row differs."""
+        self._changed.add(table.name)
+
+    def preview(self) -> Snapshot:
+        """Give the lake as it will be with this change. The change depends on what is read from it."""
+        return self.snapshot.with_files(self.added, self._removed)
+
     def discard(self) -> None:
         """Remove the files of a change that will not be committed."""
         if self._own_paths:
@@ -103,7 +116,7 @@ class Change:
             )
         number = previous.number + 1
         tables = {}
-        for name in previous.tables.keys() | {name for name, files in self.added.items() if files}:
+        for name in previous.tables.keys() | self._changed:
             state = previous.tables.get(name, TableState(0, 0))
             tables[name] = TableState(
                 delta_version=state.final_version,

@@ -5,6 +5,7 @@ from datetime import datetime
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from warehouse import daily_sums
 from warehouse.change import Change
 from warehouse.files import DataFile, read_parts, stage_parts
 from warehouse.snapshot import Snapshot
@@ -40,6 +41,7 @@ def delete_runs(change: Change, runs: pa.Table) -> None:
             change.swap_files(
                 table, [file.name], stage_parts(location, table, kept) if count < file.rows else None
             )
+    daily_sums.outdate(change, change.snapshot.query("upkeep/verdict_starts", doomed=runs))
     change.append(
         DELETED_RUNS,
         runs.select(["run_id", "input_hash"]).append_column("deleted_at", pa.repeat(change.now, len(runs))),

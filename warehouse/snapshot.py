@@ -1,8 +1,9 @@
 """The whole lake as it stood at one commit."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
 from datetime import UTC, datetime
 from glob import escape as escape_glob
 from threading import RLock
@@ -38,7 +39,6 @@ class Snapshot:
         logs: DeltaLogs,
         commit: Commit,
         connection: duckdb.DuckDBPyConnection,
-        spans: Sequence[Span] | None = None,
     ) -> None:
         self.location = location
         self.commit = commit
@@ -46,7 +46,9 @@ class Snapshot:
         self.tables_read: set[str] = set()
         self.taken_at = datetime.now(UTC)
         self._logs = logs
-        self._spans = spans
+        self._spans: Sequence[Span] | None = None
+        self._added: Mapping[str, Sequence[DataFile]] = {}
+        self._removed: Mapping[str, Sequence[str]] = {}
         self._defined: set[str] = set()
         self._lock = RLock()
 
@@ -89,9 +91,17 @@ class Snapshot:
         return self.narrowed_to([(since, until)])
 
     def narrowed_to(self, spans: Sequence[Span]) -> "Snapshot":
-        narrow = Snapshot(self.location, self._logs, self.commit, self.connection.cursor(), spans)
-        narrow.tables_read, narrow.taken_at = self.tables_read, self.taken_at
+        narrow = self._twin()
+        narrow._spans = spans
         return narrow
+
+    def with_files(
+        self, added: Mapping[str, Sequence[DataFile]], removed: Mapping[str, Sequence[str]]
+    ) -> "Snapshot":
+        """Give the same data, with changes to each table that no commit lists yet."""
+        changed = self._twin()
+        changed._added, changed._removed = added, removed
+        return changed
 
     def files(self, table: Table) -> dict[str, DataFile]:
         """Give the table's files by name. A change that asks this depends on the table."""
@@ -127,8 +137,16 @@ class Snapshot:
         self.connection.execute(f"create temp view {name} as {body}")
         self._defined.add(name)
 
+    def _twin(self) -> "Snapshot":
+        """Give a copy with views of its own. What it reads counts as read from this one."""
+        twin = copy(self)
+        twin.connection, twin._defined, twin._lock = self.connection.cursor(), set(), RLock()
+        return twin
+
     def _all_rows(self, table: Table) -> str:
-        files = list(self.files(table).values())
+        removed = set(self._removed.get(table.name, ()))
+        files = [file for name, file in self.files(table).items() if name not in removed]
+        files += self._added.get(table.name, ())
         condition = "true"
         if self._spans is not None and (time := table.time_column):
             files = [file for file in files if any(file.may_hold(*span) for span in self._spans)]

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import duckdb
 
-from warehouse import commits, compaction, engine, format_version, sweep
+from warehouse import commits, compaction, daily_sums, engine, format_version, sweep
 from warehouse.change import Change
 from warehouse.commits import Commit
 from warehouse.delta import DeltaLogs
@@ -70,6 +70,7 @@ class Store:
             change = Change(self.snapshot())
             try:
                 result = decide(change)
+                daily_sums.refresh(change)
             except Exception:
                 with suppress(StorageError):
                     change.discard()
@@ -87,7 +88,7 @@ class Store:
         with self.location.plain_errors("clean"):
             self.logs.publish(head)
             sweep.sweep_commits(self.location)
-            tables = [all_tables()[name] for name in head.tables]
+            tables = [all_tables()[name] for name, state in head.tables.items() if state.final_version]
             return sum(
                 sweep.sweep_table(self.location, self.logs, each, has_readers=has_readers) for each in tables
             )

@@ -3,6 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from warehouse import daily_sums
 from warehouse.change import Change, new_row_ids
 from warehouse.files import Rows, conform
 from warehouse.tables.verdicts import FIRST_VERDICTS, REPLACED_VERDICTS, SCORE_RANGES, VERDICTS
@@ -39,13 +40,16 @@ def restate_verdicts(change: Change, corrected: pa.Table) -> None:
 
     This is how a verdict follows its run to another start time, or joins a trend once a rule samples it.
     """
-    change.append(REPLACED_VERDICTS, corrected.select(["row_id"]))
-    _append(change, _stamped(conform(VERDICTS, corrected), change))
+    if len(corrected):
+        daily_sums.outdate(change, change.snapshot.query("verdicts/starts", corrected=corrected))
+        change.append(REPLACED_VERDICTS, corrected.select(["row_id"]))
+        _append(change, _stamped(conform(VERDICTS, corrected), change))
 
 
 def _append(change: Change, verdicts: pa.Table) -> None:
     if len(verdicts):
         change.append(VERDICTS, verdicts)
+        daily_sums.outdate(change, verdicts.select(["started_at"]).filter(verdicts["campaign_id"].is_null()))
         earliest, latest = pc.min_max(verdicts["started_at"]).as_py().values()
         same_days = change.snapshot.narrowed(
             earliest.replace(hour=0, minute=0, second=0, microsecond=0), latest

@@ -1,4 +1,4 @@
-"""One pass over a window's verdicts, and the figures that follow from it."""
+"""A window's daily sums, and the figures that follow from them."""
 
 from functools import cached_property
 from typing import Any
@@ -6,15 +6,20 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from warehouse import daily_sums
 from warehouse.figures.means import means
 from warehouse.figures.window import Window
 from warehouse.snapshot import Snapshot
 from warehouse.statistics.intervals import Samples, with_columns
 from warehouse.statistics.moves import real_moves
+from warehouse.tables.daily_sums import DAILY_OVERLAPS
 
 
 class Scan:
-    """Reads the window and the one before it once, into small cells of sums."""
+    """Reads the window and the one before it once, as small cells of sums.
+
+    The lake stores those of UTC days. For another zone's days, the verdicts are summed here.
+    """
 
     def __init__(
         self, snapshot: Snapshot, window: Window, agent: str | None, rubric: str | None, judge: str | None
@@ -37,11 +42,20 @@ class Scan:
         return self.query(name, **self.window.with_preceding.values() | values)
 
     @cached_property
+    def _has_stored_sums(self) -> bool:
+        return daily_sums.are_current(self.snapshot.commit) and self.window.with_preceding.has_utc_days
+
+    @cached_property
     def cells(self) -> pa.Table:
-        return self.query_both_windows("figures/cells")
+        return self.query_both_windows("figures/stored/cells" if self._has_stored_sums else "figures/cells")
 
     @cached_property
     def overlaps(self) -> pa.Table | None:
+        if self.filters["judge"] is not None:
+            return None
+        if self._has_stored_sums:
+            has_any = self.snapshot.files(DAILY_OVERLAPS)
+            return self.query_both_windows("figures/stored/overlaps") if has_any else None
         shared = self.query("figures/shared_rubrics", cells=self.cells)
         return self.query_both_windows("figures/overlaps", shared_rubrics=shared) if len(shared) else None
 
@@ -58,7 +72,10 @@ class Scan:
 
     @cached_property
     def tiles(self) -> pa.Table:
-        run_counts = self.query("figures/run_counts")
+        # A run has many judges and rubrics, so counts by them would not add up, and are not stored.
+        is_stored = self._has_stored_sums and self.filters["judge"] is None and self.filters["rubric"] is None
+        name = "figures/stored/run_counts" if is_stored else "figures/run_counts"
+        run_counts = self.query(name, **self.window.values())
         return self.query("figures/tiles", cells=self.cells, rubrics=self.rubrics, run_counts=run_counts)
 
     @cached_property

@@ -59,6 +59,11 @@ class Window:
     def with_preceding(self) -> Self:
         return replace(self, days=2 * self.days)
 
+    @property
+    def has_utc_days(self) -> bool:
+        days = (self.first_day + timedelta(offset) for offset in range(self.days + 1))
+        return all(self.start_of(day).time() == time() for day in days)
+
     def start_of(self, day: date) -> datetime:
         return datetime.combine(day, time(), ZoneInfo(self.tz)).astimezone(UTC)
 

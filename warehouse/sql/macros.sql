@@ -3,6 +3,9 @@
 -- The instant at which a day begins in a time zone.
 create macro day_start(day, tz) as timezone(tz, day::timestamp);
 
+-- An instant's day in UTC. A cast would go through the time zone database, which is slow.
+create macro utc_day(instant) as make_timestamp(epoch_us(instant))::date;
+
 -- The row of a window's `calendar` that an instant falls in.
 create macro slot_of(instant, start, slot_seconds) as
     (epoch_us(instant) - epoch_us(start)) // (slot_seconds::bigint * 1000000);

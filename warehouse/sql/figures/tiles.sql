@@ -8,6 +8,13 @@ with counts as (
     from cells
     where is_current and rate is not null
 ),
+runs as (
+    select
+        coalesce(sum(evals), 0)::bigint as evals,
+        coalesce(sum(picked), 0)::bigint as picked,
+        coalesce(sum(failed), 0)::bigint as failed
+    from run_counts
+),
 weakest as (
     select rubric, mean, low, high from rubrics where mean is not null order by round(mean, 12), rubric limit 1
 )
@@ -15,5 +22,5 @@ select
     evals, verdicts, failed, not_applicable, agents, judges,
     rubric as weakest_rubric, mean as weakest_mean, low as weakest_low, high as weakest_high, picked
 from counts
-cross join run_counts
+cross join runs
 left join weakest on true
