@@ -7,12 +7,9 @@ import pyarrow.compute as pc
 
 from warehouse.snapshot import Snapshot
 from warehouse.statistics.intervals import with_intervals
-from warehouse.tables import INTEGER, NUMBER, TEXT, columns
+from warehouse.tables import NUMBER, columns
 
-_PAIR = columns(
-    agent=TEXT, judge=TEXT, rate=NUMBER, other_judge=TEXT, other_rate=NUMBER,
-    n=INTEGER, total=NUMBER, products=NUMBER,
-)  # fmt: skip
+_PAIR_TERMS = columns(pair_weight=NUMBER, pair_total=NUMBER, pair_products=NUMBER)
 
 
 def means(
@@ -28,10 +25,10 @@ def moments(
     """Give means without intervals, of values that need not lie between 0 and 1."""
     weighted = weights(snapshot, cells, by)
     if overlaps is None:
-        pairs = _PAIR.append(weighted.schema.field("figure")).empty_table()
+        terms = _PAIR_TERMS.append(weighted.schema.field("figure")).empty_table()
     else:
-        pairs = with_figure(overlaps, by)
-    return snapshot.query("figures/means", weights=weighted, pairs=pairs)
+        terms = snapshot.query("figures/pair_terms", weights=weighted, pairs=with_figure(overlaps, by))
+    return snapshot.query("figures/means", weights=weighted, pair_terms=terms)
 
 
 def weights(snapshot: Snapshot, cells: pa.Table, by: Sequence[str]) -> pa.Table:

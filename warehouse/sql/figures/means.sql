@@ -1,39 +1,24 @@
 -- One row per figure: its mean over verdicts, and what its uncertainty depends on. All of one run's
 -- scores count as one observation: `effective_n` is the number of equal, independent observations that
 -- the scores are worth, and `spread` is their variance.
-with means as (
+with sums as (
     select
         figure,
-        sum(total * weight) / sum(n * weight) as mean,
-        sum(n * weight) as total_weight,
+        nullif(sum(weight * n), 0) as total_weight,
+        sum(weight * total) / total_weight as mean,
+        sum(weight * weight * n) + coalesce(any_value(pair_weight), 0) as terms_weight,
+        sum(weight * weight * 2 * total) + coalesce(any_value(pair_total), 0) as terms_total,
+        sum(weight * weight * squares) + coalesce(any_value(pair_products), 0) as terms_products,
         sum(n)::bigint as n,
         sum(failed)::bigint as failed,
         sum(not_applicable)::bigint as not_applicable
     from weights
-    group by figure
-),
--- Squaring a run's summed scores gives a term for each score, and two for each pair of them.
-terms as (
-    select figure, weight * weight as weight, n, 2 * total as total, squares as products
-    from weights
-    union all
-    select pair.figure, 2 * one.weight * other.weight, pair.n, pair.total, pair.products
-    from pairs as pair
-    inner join weights as one using (figure, agent, judge, rate)
-    inner join weights as other
-        on other.figure = pair.figure and other.agent = pair.agent
-        and other.judge = pair.other_judge and other.rate = pair.other_rate
-),
-uncertainty as (
-    select
-        figure,
-        any_value(total_weight) ^ 2 / sum(weight * terms.n) as effective_n,
-        sum(weight * (products - mean * total + mean * mean * terms.n)) / sum(weight * terms.n) as spread
-    from terms
-    inner join means using (figure)
+    left join pair_terms using (figure)
     group by figure
 )
-select unnest(figure), mean, n, failed, not_applicable, effective_n, spread
-from means
-inner join uncertainty using (figure)
+select
+    unnest(figure), mean, n, failed, not_applicable,
+    total_weight ^ 2 / terms_weight as effective_n,
+    (terms_products - mean * terms_total) / terms_weight + mean * mean as spread
+from sums
 order by figure

@@ -9,10 +9,13 @@ with strata as (
     where rate is not null
     group by figure, agent, judge, rate
 ),
--- Relative to the highest rate, so that a sample with one rate has a weight of exactly 1.
-relative as (
-    select *, max(rate) over (partition by figure, agent, judge) / rate as inverse from strata
+mixed as (
+    select figure, agent, judge, sum(n) / sum(n / rate) as overall_rate
+    from strata
+    where n > 0
+    group by figure, agent, judge
+    having count(*) > 1
 )
-select * exclude (inverse), inverse * sum(n) over judged / nullif(sum(n * inverse) over judged, 0) as weight
-from relative
-window judged as (partition by figure, agent, judge)
+select strata.*, coalesce(overall_rate / rate, 1) as weight
+from strata
+left join mixed using (figure, agent, judge)
