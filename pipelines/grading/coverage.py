@@ -60,6 +60,14 @@ def standing_spans(definitions: Definitions, judge: Judge) -> Iterator[Span]:
                 yield Span(then, judge, version, saved.sequence, end)
 
 
+def earlier_spans(definitions: Definitions, judge: Judge) -> list[Span]:
+    """Give what the judge's rules, as they are now, would cover of the runs that came before them."""
+    return [
+        Span(rule, judge, version_of(judge), through=definitions.named("rule", rule.name).sequence)
+        for rule in sampling_rules(definitions, judge)
+    ]
+
+
 def backfill_spans(
     definitions: Definitions, judge: Judge, backfills: Sequence[dict[str, Any]]
 ) -> Iterator[Span]:
@@ -74,6 +82,10 @@ def backfill_spans(
 def sampling_rules(definitions: Definitions, judge: Judge) -> list[Rule]:
     rules = (saved.value for saved in definitions.current("rule").values())
     return [rule for rule in rules if rule.is_sampling and judge.name in rule.judges]
+
+
+def reach_of(spans: Sequence[Span]) -> dict[str, int]:
+    return {"after": min(span.after for span in spans), "through": max(span.through for span in spans)}
 
 
 def query_spans(
@@ -98,7 +110,7 @@ def query_spans(
     return snapshot.sql(
         read_sql(name).replace("{covered}", covered),
         spans=pa.Table.from_pylist(rows, _SPANS),
-        after=min(span.after for span in spans),
+        **reach_of(spans),
         run_id=run_id,
         most_attempts=MOST_ATTEMPTS,
         **{"part": 0, "parts": 1} | selections.values | values,

@@ -6,8 +6,7 @@ from datetime import datetime
 from functools import partial
 
 from pipelines import alerts
-from pipelines.grading.coverage import MOST_ATTEMPTS, Span, sampling_rules
-from pipelines.grading.definitions import version_of
+from pipelines.grading.coverage import MOST_ATTEMPTS, earlier_spans, sampling_rules
 from pipelines.grading.estimates import Estimate, estimate_work, total_cost
 from pipelines.grading.free_work import grade_free
 from pipelines.grading.paid_work import grade_paid
@@ -139,10 +138,7 @@ class Job:
                 continue
             bookmark = plan.bookmarks[judge.name]
             if bookmark["earlier_runs"] is None:
-                spans = [
-                    Span(rule, judge, version_of(judge)) for rule in sampling_rules(plan.definitions, judge)
-                ]
-                earlier = find(plan.snapshot, spans).due
+                earlier = find(plan.snapshot, earlier_spans(plan.definitions, judge)).due
                 bookmark["earlier_runs"] = len(earlier)
                 bookmark["earlier_usd"] = total_cost(estimate_work(plan.snapshot, earlier))
             if count := bookmark["earlier_runs"]:

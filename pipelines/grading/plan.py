@@ -16,6 +16,7 @@ from pipelines.grading.coverage import (
     assignment_of,
     backfill_spans,
     query_spans,
+    reach_of,
     sampling_rules,
     standing_spans,
 )
@@ -65,7 +66,7 @@ def find(snapshot: Snapshot, spans: Sequence[Span], run_id: str | None = None) -
 
 def _parts_needed(snapshot: Snapshot, spans: Sequence[Span]) -> int:
     """Say in how many parts to look at the runs, so that memory does not grow with the lake."""
-    [found] = snapshot.rows("grading/unsettled_count", after=min(span.after for span in spans))
+    [found] = snapshot.rows("grading/unsettled_count", **reach_of(spans))
     return int(found["runs"]) * len({span.judge.name for span in spans}) // _GRADINGS_PER_PART + 1
 
 
@@ -135,11 +136,15 @@ class Plan:
         standing = list(standing_spans(self.definitions, judge))
         backfills = list(backfill_spans(self.definitions, judge, self._old_backfills + self.new_backfills))
         basis: list[Any] = [(span.version, span.rule, span.after, span.through) for span in standing]
-        basis.append(self.snapshot.commit.changed_in(DELETED_RUNS.name))
-        fresh: Row = {"judge": judge.name, "fingerprint": xxhash.xxh3_64_hexdigest(repr(basis).encode())}
+        last_deletion = self.snapshot.commit.changed_in(DELETED_RUNS.name)
+        if any(span.rule.mode == "pair" for span in standing):
+            basis.append(last_deletion)  # A run whose partner went may have another, and be due again.
+        coverage = xxhash.xxh3_64_hexdigest(repr(basis).encode())
+        fresh: Row = {"judge": judge.name, "fingerprint": f"{coverage} {last_deletion}"}
         bookmark: Row = fresh | {"settled_through": -1, "earlier_runs": None, "earlier_usd": None}
-        if (old := self._old_bookmarks.get(judge.name)) and old["fingerprint"] == fresh["fingerprint"]:
-            bookmark = old | ({"earlier_runs": None} if backfills else {})
+        if (old := self._old_bookmarks.get(judge.name)) and old["fingerprint"].startswith(coverage):
+            may_be_fewer = old["earlier_runs"] and old["fingerprint"] != fresh["fingerprint"]
+            bookmark = old | fresh | ({"earlier_runs": None} if backfills or may_be_fewer else {})
         self.bookmarks[judge.name] = bookmark
         unsettled = (replace(span, after=max(span.after, bookmark["settled_through"])) for span in standing)
         return [span for span in unsettled if span.after < min(span.through, self._latest)] + backfills

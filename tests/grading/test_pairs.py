@@ -1,3 +1,5 @@
+from msgspec.structs import replace
+
 from pipelines.run import Step
 from tests.support.grading import column, set_up
 from tests.support.provider import pair_marks, prompt_of
@@ -57,3 +59,15 @@ def test_a_pair_is_graded_once_both_runs_are_there(lake):
     assert [lake.grade().completed, lake.grade().completed] == [1, 0]
     assert lake.grade(run="cheaper-p").completed == 1
     assert column(lake, "select preference from pair_verdicts") == ["loss"]
+
+
+def test_a_run_whose_partner_was_deleted_is_compared_with_the_one_that_is_left(lake, provider):
+    provider.script = prefers_good
+    set_up(lake, provider.judge(), mode="pair")
+    partners = [replace(side("production", "p", "Bad."), run_id=name) for name in ("one", "two")]
+    store_runs(lake, [side("cheaper", "p", "Good."), *partners])
+    lake.grade()
+    (first,) = column(lake, "select paired_run_id from gradings")
+    lake.delete(run=first)
+    lake.grade()
+    assert column(lake, "select paired_run_id from gradings") == list({"one", "two"} - {first})

@@ -53,8 +53,10 @@ def test_a_paid_judge_takes_earlier_runs_only_when_asked_and_says_what_they_cost
     assert "came before the rule" in reason(lake, "old0")
     assert lake.grade(since="2026-12-01").completed == 3
     assert "2 runs" in lake.grade().notes[0]
-    assert lake.grade(since="all").completed == 2
-    assert (lake.grade(since="all").notes, provider.calls) == ([], 5)
+    lake.delete(run="old1")
+    assert "1 run " in lake.grade().notes[0]
+    assert lake.grade(since="all").completed == 1
+    assert (lake.grade(since="all").notes, provider.calls) == ([], 4)
 
 
 def test_an_edit_covers_the_runs_after_it_and_regrades_nothing(lake, provider):

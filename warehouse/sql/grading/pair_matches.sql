@@ -9,4 +9,4 @@ select
     started_at, sequence, content_hash, pair_id as sampled_by, selection
 from run_pairs
 inner join candidates using (row_id, run_id)
-where sequence > $after
+where sequence > $after and sequence <= $through

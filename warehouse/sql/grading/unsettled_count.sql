@@ -1,2 +1,2 @@
--- One row: how many runs were stored after a sequence.
-select count(*) as runs from stored_runs where sequence > $after
+-- One row: how many runs were stored between two sequences.
+select count(*) as runs from stored_runs where sequence > $after and sequence <= $through
