@@ -1,11 +1,13 @@
 """Builds a large synthetic lake the way a year of real use would: in thousands of small commits.
 
-Agents are skewed, some runs arrive days late, and some are graded again. Its scores are random numbers.
+Agents are skewed, some runs arrive days late, and some are graded again. The last commits are tiny, like those
+of a job that runs every five minutes. Its scores are random numbers.
 """
 
 import sys
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import msgspec
@@ -30,6 +32,7 @@ RUBRICS = {
     "tools": ["tool_choice", "efficiency"],
 }
 _RUNS_PER_COMMIT = 500
+_RUNS_PER_TINY_COMMIT = 10
 _LATE_SHARE = 0.02
 _REGRADE_EVERY = 25
 _REASONS = [
@@ -63,10 +66,10 @@ def build_lake(path: Path, runs: int, verdicts_per_run: int = 10, days: int = 36
     texts = [msgspec.convert(run, Run) for run in sample_runs() if "status" not in run and "arm" not in run]
     templates = pl.DataFrame(columns_to_rows(to_columns(texts)))
     recent: list[pl.DataFrame] = []
-    for number, first in enumerate(range(0, runs, _RUNS_PER_COMMIT)):
-        batch = _runs(
-            rng, templates, days * (1 - np.arange(first, min(first + _RUNS_PER_COMMIT, runs)) / runs)
-        )
+    last_batch = max(runs - _RUNS_PER_COMMIT, 0)
+    firsts = [*range(0, last_batch, _RUNS_PER_COMMIT), *range(last_batch, runs, _RUNS_PER_TINY_COMMIT)]
+    for number, (first, stop) in enumerate(pairwise([*firsts, runs])):
+        batch = _runs(rng, templates, days * (1 - np.arange(first, stop) / runs))
         lake.store.write(partial(_store, rng=rng, runs=batch, rubrics=rubrics, is_new=True))
         recent = [*recent[-_REGRADE_EVERY:], batch]
         if number % _REGRADE_EVERY == _REGRADE_EVERY - 1:

@@ -1,7 +1,7 @@
 """The whole lake as it stood at one commit."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from datetime import UTC, datetime
@@ -114,13 +114,15 @@ class Snapshot:
     def path(self, table: Table, name: str) -> str:
         return f"{self.location.uri}/{table.name}/{name}"
 
-    def scan(self, table: Table, files: Iterable[DataFile]) -> str:
+    def scan(self, table: Table, files: Collection[DataFile]) -> str:
         """Give the SQL that reads some of a table's files."""
         sizes = {self.path(table, file.name): file.size for file in files}
         if not self.location.folder:
             self.location.file_sizes.update(sizes)
         paths = ", ".join(literal(escape_glob(path)) for path in sizes)
-        return f"read_parquet([{paths}], hive_partitioning = false)"
+        # Else DuckDB takes every file to be like the first, and after a small write joins the wrong way round.
+        rows = sum(file.rows for file in files)
+        return f"read_parquet([{paths}], hive_partitioning = false, explicit_cardinality = {rows})"
 
     def define(self, name: str) -> None:
         """Create the view of this name, and those that it reads. Any other name is left alone."""

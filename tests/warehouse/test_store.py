@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -102,12 +104,13 @@ def test_replacing_a_table_leaves_only_the_new_rows(lake):
     assert pl.read_delta(f"{lake.path}/replaced_runs").to_dicts() == [{"row_id": 3}]
 
 
-@pytest.mark.parametrize("folder", ["it's here", "x[1]", "agent=zz", "50% über #1"])
+@pytest.mark.parametrize("folder", ["it's here", "x[1]", "agent=zz", "50% über #1", "a--b$c"])
 def test_a_lake_may_be_in_any_folder(tmp_path, folder):
     lake = verdictlake.Lake(tmp_path / folder / "lake")
     for _ in range(3):
         add_verdicts(lake, [0.5])
     assert lake.store.snapshot().sql("select agent from verdicts")["agent"].to_pylist() == ["billing"] * 3
+    assert lake.delete(before="2030-01-01").rows["verdicts"] == 3
 
 
 def test_no_two_tables_share_a_name():
@@ -115,3 +118,40 @@ def test_no_two_tables_share_a_name():
     from warehouse.tables import Table, all_tables
 
     assert set(instances_in("warehouse.tables", Table)) == set(all_tables().values())
+
+
+def test_a_lake_that_is_removed_and_made_again_is_a_new_lake(lake):
+    add_verdicts(lake, [0.0])
+    reader = verdictlake.Lake(lake.path)
+    assert count(reader, "verdicts") == 1
+    shutil.rmtree(lake.path)
+    add_verdicts(lake, [0.5, 1.0])
+    assert count(reader, "verdicts") == 2
+    add_verdicts(lake, [1.0])
+    assert count(verdictlake.Lake(lake.path), "verdicts") == len(pl.read_delta(f"{lake.path}/verdicts")) == 3
+
+
+def test_a_commits_files_and_record_are_on_the_disk_before_it_counts(lake, monkeypatch):
+    lake.store.create()
+    record, flushed = Path(lake.path, "_commits", "000000000001.json"), {}
+    monkeypatch.setattr(os, "fsync", lambda file: flushed.update({os.fstat(file).st_ino: record.exists()}))
+    lake.store.write(write_two_tables)
+    parts = list(Path(lake.path).glob("*/*.parquet"))
+    assert [flushed[path.stat().st_ino] for path in (*parts, parts[0].parent, record)] == [False] * 4
+    assert flushed[record.parent.stat().st_ino]
+    assert list(record.parent.iterdir()) == [record]
+
+
+def test_a_memory_limit_that_is_no_size_is_a_sentence(lake, monkeypatch):
+    monkeypatch.setenv("VERDICTLAKE_MEMORY", "8")
+    with pytest.raises(
+        verdictlake.VerdictlakeError, match='VERDICTLAKE_MEMORY is a size such as 8GB, not "8"'
+    ):
+        add_verdicts(lake, [1.0])
+
+
+def test_the_planner_knows_a_tables_size_whatever_file_comes_first(lake):
+    add_verdicts(lake, [0.5] * 300)
+    add_verdicts(lake, [0.5])
+    plan = lake.store.snapshot().sql("explain select score from stored_verdicts")["explain_value"][0].as_py()
+    assert "~301 rows" in plan
