@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from verdictlake.api import frame
 from warehouse.errors import VerdictlakeError
+from warehouse.figures.ranking import Ranking
 from warehouse.figures.window import Window
 from warehouse.snapshot import Snapshot
 
@@ -18,13 +19,10 @@ if TYPE_CHECKING:
 SORTS = ("worst", "best", "newest", "oldest", "slowest", "costliest")
 SHOWS = ("graded", "failed", "ungraded", "all")
 _FIELDS = ("version", "model", "status", "session_id", "pair_id", "tools")
-_RANKED_AT_ONCE = 1_000
 _WHOLE_TEXT = 2**31 - 1
 
 
 class RunList:
-    """Remembers the order of its first runs, so that the next page costs the same in a lake of any size."""
-
     def __init__(
         self,
         snapshot: Snapshot,
@@ -42,7 +40,6 @@ class RunList:
                 raise VerdictlakeError(f'`{name}` is "{value}", but must be one of {", ".join(choices)}.')
         search = (search or "").strip()
         self._snapshot = snapshot
-        self._ranked: tuple[pa.Table, int] | None = None
         self._values = {
             **{name: getattr(view, name, None) for name in ("agent", "rubric", "judge")},
             **_span(view, day),
@@ -54,24 +51,20 @@ class RunList:
             "reads_runs": bool(search or where) or show in SHOWS[2:] or sort in SORTS[4:],
             "prefers_failures": show == "failed",
         }
+        self._ranking = Ranking(snapshot, self._values)
 
     def count(self) -> int:
-        ranking = self._ranking(1)
-        return int(ranking["total"][0].as_py()) if len(ranking) else 0
+        return self._ranking.count()
 
     def rows(self, limit: int, offset: int = 0, characters: int = _WHOLE_TEXT) -> pl.DataFrame:
         """Give some of the runs, with each text cut to this many characters."""
         if limit < 0 or offset < 0:
             raise VerdictlakeError("`limit` and `offset` cannot be negative.")
-        chosen = self._ranking(offset + limit).slice(offset, limit).drop_columns("total")
+        chosen = self._ranking.first(offset + limit).slice(offset)
         chosen = chosen.append_column("place", pa.arange(0, len(chosen)))
-        return frame(self._snapshot.query("evals/rows", chosen=chosen, characters=characters, **self._values))
-
-    def _ranking(self, needed: int) -> pa.Table:
-        if self._ranked is None or len(self._ranked[0]) == self._ranked[1] < needed:
-            limit = max(2 * needed, _RANKED_AT_ONCE)
-            self._ranked = self._snapshot.query("evals/ranking", limit=limit, **self._values), limit
-        return self._ranked[0]
+        starts = chosen["started_at"].to_pylist()
+        same_days = self._snapshot.narrowed_to([(min(starts), max(starts))] if starts else [])
+        return frame(same_days.query("evals/rows", chosen=chosen, characters=characters, **self._values))
 
 
 def _span(view: "Slice | None", day: date | str | None) -> dict[str, datetime]:

@@ -49,7 +49,7 @@ DAILY_OVERLAPS = Table(
 # The rows of `figures/run_counts`.
 DAILY_RUNS = Table(
     "daily_runs",
-    columns(day=TIME, agent=TEXT, evals=INTEGER, picked=INTEGER, failed=INTEGER),
+    columns(day=TIME, agent=TEXT, graded=INTEGER, evals=INTEGER, picked=INTEGER, failed=INTEGER),
     time_column="day",
     row_group_rows=_ROWS_PER_FILE,
 )

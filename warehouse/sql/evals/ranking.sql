@@ -63,7 +63,7 @@ shown as (
         else true
     end
 )
-select run_id, started_at, (select count(*) from shown) as total
+select run_id, started_at, rank, (select count(*) from shown) as total
 from shown
 order by rank nulls last, started_at desc, run_id
 limit $limit
