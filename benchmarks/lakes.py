@@ -1,7 +1,7 @@
 """Builds a large synthetic lake the way a year of real use would: in thousands of small commits.
 
-Agents are skewed, some runs arrive days late, and some are graded again. The last commits are tiny, like those
-of a job that runs every five minutes. Its scores are random numbers.
+Agents are skewed, some runs arrive days late, and some are graded again. The last commits are tiny, like
+those of a job that runs every five minutes. Its scores are random numbers.
 """
 
 import sys

@@ -120,7 +120,7 @@ class Snapshot:
         if not self.location.folder:
             self.location.file_sizes.update(sizes)
         paths = ", ".join(literal(escape_glob(path)) for path in sizes)
-        # Else DuckDB takes every file to be like the first, and after a small write joins the wrong way round.
+        # Else DuckDB takes every file to be like the first, and after a small write plans joins badly.
         rows = sum(file.rows for file in files)
         return f"read_parquet([{paths}], hive_partitioning = false, explicit_cardinality = {rows})"
 
