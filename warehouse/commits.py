@@ -61,14 +61,30 @@ def latest(location: Location) -> Commit:
 
 def claim(location: Location, commit: Commit, number_read_at: datetime) -> bool:
     """Store the commit, unless another writer has taken its number."""
-    path, record = path_of(commit.number), msgspec.json.encode(commit)
-    try:
-        location.objects.put(path, record, mode="create")
-    except AlreadyExistsError:
-        # When a store's answer is lost, the retry meets our own record.
-        return bytes(location.read(path)) == record
+    import tenacity  # Only writers need it.
+
+    # S3 also refuses a write while another is under way. That one may be ours, or may yet fail, so ask again.
+    until_settled = tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(FileNotFoundError),
+        wait=tenacity.wait_random_exponential(0.05),
+        stop=tenacity.stop_after_attempt(8),
+        reraise=True,
+    )
+    if not until_settled(_store, location, commit):
+        return False
     # A process that was suspended here may have taken a number that was used and removed meanwhile.
     was_suspended = datetime.now(UTC) - number_read_at > RECORD_LIFE / 2
     if was_suspended and latest(location).number >= commit.number + RECORDS_KEPT:
         raise StorageError(f"This process was suspended while it wrote to {location}. Run it again.")
+    return True
+
+
+def _store(location: Location, commit: Commit) -> bool:
+    path, record = path_of(commit.number), msgspec.json.encode(commit)
+    added = [f"{table}/{file.name}" for table, state in commit.tables.items() for file in state.added]
+    try:
+        location.create(path, record, after=added)
+    except AlreadyExistsError:
+        # When a store's answer is lost, the retry meets our own record.
+        return bytes(location.read(path)) == record
     return True

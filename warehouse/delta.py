@@ -29,8 +29,8 @@ class DeltaLogs:
 
     def __init__(self, location: Location) -> None:
         self._location = location
-        self._files: dict[str, tuple[int, dict[str, DataFile]]] = {}
-        self._published = 0
+        self._files: dict[tuple[datetime | None, str], tuple[int, dict[str, DataFile]]] = {}
+        self._published: Commit | None = None
         self._lock = Lock()
 
     def open(self, table: Table, version: int | None = None) -> DeltaTable:
@@ -41,25 +41,26 @@ class DeltaLogs:
         """Give the table's files by name."""
         if state is None:
             return {}
-        known_version, files = self._files.get(table.name, (0, {}))
+        key = (self._location.created_at, table.name)
+        known_version, files = self._files.get(key, (0, {}))
         if known_version != state.final_version:
             if known_version != state.delta_version:
                 files = self._files_at(table, state.delta_version)
             removed = set(state.removed)
             files = {name: file for name, file in files.items() if name not in removed}
             files |= {file.name: file for file in state.added}
-            self._files[table.name] = state.final_version, files
+            self._files[key] = state.final_version, files
         return files
 
     def publish(self, commit: Commit) -> None:
         """Bring each Delta log up to the commit. Safe to repeat, and to run in two processes at once."""
         with self._lock:
-            if commit.number > self._published:
+            if commit != self._published:
                 for name, state in commit.tables.items():
                     if state.is_touched:
                         is_data_change = state.changed_in == commit.number
                         self._publish_table(all_tables()[name], state, is_data_change=is_data_change)
-                self._published = commit.number
+                self._published = commit
 
     def _files_at(self, table: Table, version: int) -> dict[str, DataFile]:
         if version == 0:  # The version that creates a table holds no files, and may not be written yet.

@@ -35,7 +35,7 @@ def create(location: Location) -> None:
         location.prepare()
         for _ in range(2):
             try:
-                location.objects.put(MARKER, msgspec.json.encode(_Marker(FORMAT_VERSION)), mode="create")
+                location.create(MARKER, msgspec.json.encode(_Marker(FORMAT_VERSION)))
             except AlreadyExistsError:
                 return
     raise VerdictlakeError(
@@ -49,7 +49,9 @@ def _stored_version(location: Location) -> int | None:
         try:
             if not location.is_reachable():
                 return None
-            return msgspec.json.decode(location.read(MARKER), type=_Marker).format_version
+            marker = location.objects.get(MARKER)
+            location.created_at = marker.meta["last_modified"]
+            return msgspec.json.decode(memoryview(marker.bytes()), type=_Marker).format_version
         except FileNotFoundError:
             return None
         except msgspec.DecodeError as error:

@@ -1,11 +1,14 @@
 """Where a lake is, and how each library reaches it."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
+from uuid import uuid4
 
 import duckdb
 from deltalake.exceptions import DeltaError
@@ -30,6 +33,8 @@ class Location:
         self.uri = given.rstrip("/") if is_s3 else str(self.folder)
         self.file_sizes: dict[str, int] = {}
         """Of the files that queries name, so that reading one from S3 needs no request for its size."""
+        self.created_at: datetime | None = None
+        """As last read. It tells a lake from one that stood in its place, whose versions counted alike."""
 
     def __str__(self) -> str:
         return self.uri
@@ -56,6 +61,24 @@ class Location:
     def read(self, path: str) -> memoryview:
         return memoryview(self.objects.get(path).bytes())
 
+    def create(self, path: str, content: bytes, after: Iterable[str] = ()) -> None:
+        """Store a new object, or raise `AlreadyExistsError`.
+
+        Not even a power cut leaves it cut short, or without the objects that it comes `after`.
+        """
+        if not self.folder:
+            self.objects.put(path, content, mode="create")
+            return
+        draft = f"{path}.{uuid4().hex}"
+        self.objects.put(draft, content)
+        try:
+            files = [self.folder / each for each in (*after, draft)]
+            _flush([*files, *{file.parent for file in files[:-1]}])
+            self.objects.rename(draft, path, overwrite=False)
+        finally:
+            (self.folder / draft).unlink(missing_ok=True)
+        _flush([(self.folder / path).parent])
+
     def remove(self, paths: list[str]) -> int:
         """Remove objects, which another process may be removing too, and give how many were there."""
         if not self.folder:
@@ -69,7 +92,7 @@ class Location:
     def attach(self, connection: duckdb.DuckDBPyConnection) -> None:
         """Let a DuckDB connection read this lake's files."""
         if not self.folder:
-            self._bucket.attach(connection, self.file_sizes)
+            self._bucket.attach(connection, self.file_sizes, self._read_range)
 
     @contextmanager
     def plain_errors(self, doing: str) -> Iterator[None]:
@@ -77,14 +100,29 @@ class Location:
         try:
             yield
         except (OSError, ObjectStoreError, DeltaError) as error:
-            cause = str(error).partition("\n")[0]
+            # obstore appends a dump of its error, and deltalake draws a coloured tree of causes.
+            cause = re.sub(r"(\s|\x1b\[\d+m|↳)+", " ", str(error).partition("\n\nDebug source:")[0]).strip()
             raise StorageError(
                 f"Cannot {doing} the lake at {self}: {cause}\n"
                 "The lake is whole. Mend that, and run this again."
             ) from error
+
+    def _read_range(self, path: str, start: int, end: int) -> bytes:
+        with self.plain_errors("read"):
+            return bytes(self.objects.get_range(path, start=start, end=end))
 
     @cached_property
     def _bucket(self) -> "Bucket":
         from warehouse.s3 import Bucket
 
         return Bucket(self.uri)
+
+
+def _flush(paths: list[Path]) -> None:
+    """Put files and folders on the disk. deltalake does so with its logs, but obstore with nothing."""
+    for path in paths if os.name == "posix" else ():
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,5 +1,6 @@
 """Removes the files, log entries and commit records that no reader or writer can still need."""
 
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from warehouse import commits
@@ -18,7 +19,7 @@ def sweep_table(location: Location, logs: DeltaLogs, table: Table, *, has_reader
     if not has_readers:
         unused.update(delta.vacuum(0, dry_run=True, enforce_retention_duration=False))
     removed = location.remove([f"{table.name}/{name}" for name in unused])
-    location.remove(_spent_log_entries(location, table))
+    location.remove([*_spent_log_entries(location, table), *_half_written(location, table)])
     return removed
 
 
@@ -28,6 +29,17 @@ def sweep_commits(location: Location) -> None:
     location.remove(
         [item["path"] for item in records[: -commits.RECORDS_KEPT] if item["last_modified"] < cutoff]
     )
+
+
+def _half_written(location: Location, table: Table) -> list[str]:
+    """Find what killed writers left in a folder. obstore calls such a file `name#1`, and lists none."""
+    cutoff = (datetime.now(UTC) - GRACE).timestamp()
+    found = []
+    for file in (location.folder / table.name).glob("*.parquet#*") if location.folder else ():
+        with suppress(FileNotFoundError):  # Its writer has just finished it.
+            if file.stat().st_mtime < cutoff:
+                found.append(f"{table.name}/{file.name}")
+    return found
 
 
 def _spent_log_entries(location: Location, table: Table) -> list[str]:

@@ -39,6 +39,7 @@ def test_many_small_writes_leave_few_files_with_no_care(lake):
 def test_compact_changes_no_view_and_spares_an_open_snapshot(lake, cli):
     for score in (0.1, 0.2, 0.3):
         add_verdicts(lake, [score])
+    age_every_file(lake, hours=3)  # The grace counts from when a file is replaced, not written.
     before, snapshot = lake.sql("from verdicts order by score"), lake.store.snapshot()
     assert "now" in cli("compact").stdout
     assert len(lake.store.snapshot().files(RUNS)) == 1
@@ -55,6 +56,16 @@ def test_a_dead_writers_file_goes_after_the_grace_and_a_live_writers_stays(lake)
     assert not Path(lake.path, "replaced_runs", orphan.name).exists()
     lake.store.write(lambda change: change.add_files(REPLACED_RUNS, [pending]))
     assert stored(lake) == [1, 3]
+
+
+def test_what_a_killed_writer_half_wrote_goes_after_the_grace(lake):
+    append(lake, 1)
+    dead, live = (Path(lake.path, "replaced_runs", f"part-{name}.parquet#1") for name in "ab")
+    dead.write_text("a run's text")
+    age_every_file(lake, hours=2)
+    live.touch()
+    lake.compact()
+    assert (dead.exists(), live.exists()) == (False, True)
 
 
 def test_old_log_entries_go_and_the_lake_still_opens(lake):

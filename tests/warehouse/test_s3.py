@@ -18,6 +18,11 @@ def scores(lake):
     return verdictlake.Lake(lake.path).sql("select score from verdicts order by score")["score"].to_list()
 
 
+def read_by_polars(lake, table):
+    access = {name: value for name, value in lake.store.location.delta_options.items() if "aws_" in name}
+    return pl.read_delta(f"{lake.path}/{table}", storage_options=access)
+
+
 def test_a_lake_on_s3_is_written_queried_compacted_and_open_to_polars(s3_lake):
     with pytest.raises(verdictlake.VerdictlakeError, match="There is no lake at s3://"):
         scores(s3_lake)
@@ -25,8 +30,7 @@ def test_a_lake_on_s3_is_written_queried_compacted_and_open_to_polars(s3_lake):
         add_verdicts(s3_lake, [tenths / 10])
     assert s3_lake.compact(grace=False).files_removed > 0
     assert scores(s3_lake) == [tenths / 10 for tenths in range(10)]
-    options = s3_lake.store.location.delta_options
-    assert len(pl.read_delta(f"{s3_lake.path}/verdicts", storage_options=options)) == 10
+    assert len(read_by_polars(s3_lake, "verdicts")) == 10
 
 
 def test_credentials_and_endpoint_may_come_from_a_profile(s3_lake, s3_proxy, tmp_path, monkeypatch):
@@ -110,3 +114,55 @@ def test_an_outage_at_any_step_leaves_a_write_whole_or_absent(s3_lake, s3_proxy,
     s3_proxy.meddle = lambda method, path, forward: forward()
     add_verdicts(verdictlake.Lake(s3_lake.path), [1.0])
     assert scores(s3_lake) == expected
+
+
+def test_a_commit_that_meets_a_write_under_way_is_asked_for_again(s3_lake, s3_proxy):
+    conflicts = [(409, {}, b"<Error><Code>ConditionalRequestConflict</Code></Error>")] * 2
+
+    def conflict(method, path, forward):
+        return conflicts.pop() if method == "PUT" and "_commits" in path and conflicts else forward()
+
+    s3_proxy.meddle = conflict
+    add_verdicts(s3_lake, [0.5])
+    assert (scores(s3_lake), conflicts) == ([0.5], [])
+
+
+@pytest.mark.parametrize("part", ["_commits", "_delta_log"])
+def test_requests_are_retried_for_a_time_not_ten_times(s3_lake, s3_proxy, monkeypatch, part):
+    monkeypatch.setattr("warehouse.s3._LONGEST_PAUSE_MS", 100)
+    failures = [(503, {}, b"")] * 12
+    s3_proxy.meddle = lambda method, path, forward: (
+        failures.pop() if method == "PUT" and part in path and failures else forward()
+    )
+    s3_lake.store.write(lambda change: change.append(REPLACED_RUNS, [{"row_id": 1}]))
+    assert len(read_by_polars(s3_lake, "replaced_runs")) == 1
+
+
+@pytest.mark.parametrize("part", ["part-", "_delta_log"])
+def test_a_read_that_is_denied_names_its_cause(s3_lake, s3_proxy, part):
+    add_verdicts(s3_lake, [0.5])
+    s3_proxy.meddle = lambda method, path, forward: (403, {}, b"") if part in path else forward()
+    with pytest.raises(StorageError, match=r"\ACannot read the lake at s3://.*403 Forbidden.*\n.*again\.\Z"):
+        verdictlake.Lake(s3_lake.path).sql("from runs")
+
+
+@pytest.mark.parametrize(
+    "address", ["lakes/a#b", "lakes/a?b", "lakes/x[1]", "lakes/a%20b", "lakes/a/..", "a b/c"]
+)
+def test_an_address_that_would_be_misread_is_refused(s3_proxy, address):
+    with pytest.raises(verdictlake.VerdictlakeError, match=r"prefix cannot hold|names no bucket"):
+        add_verdicts(verdictlake.Lake(f"s3://{address}"), [0.5])
+    assert s3_proxy.seen == []
+
+
+def test_a_private_endpoint_at_amazon_is_kept(s3_lake, monkeypatch):
+    """No request is made."""
+    endpoint = "https://bucket.vpce-1a2b.s3.us-east-1.vpce.amazonaws.com"
+    monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
+    assert s3_lake.store.location.delta_options["aws_endpoint"] == endpoint
+
+
+def test_credentials_that_cannot_be_renewed_are_a_sentence(s3_lake, monkeypatch):
+    monkeypatch.setenv("AWS_CREDENTIAL_EXPIRATION", "2020-01-01T00:00:00Z")
+    with pytest.raises(StorageError, match="cannot renew the AWS credentials"):
+        s3_lake.store.logs.open(REPLACED_RUNS)
