@@ -50,7 +50,11 @@ def write_parquet(reader: pa.RecordBatchReader, file: BinaryIO) -> None:
 
 
 def _as_cells(column: pl.Series) -> pl.Series:
-    if column.dtype.is_nested() or column.dtype in (pl.Duration, pl.Binary):
+    if column.dtype == pl.Duration:
+        return column.dt.to_string("iso")
+    if column.dtype == pl.Binary:
+        return _defused(column.bin.encode("base64"))
+    if column.dtype.is_nested():
         texts = [None if value is None else _encode(value).decode() for value in column.to_list()]
         return pl.Series(texts, dtype=pl.String)
     return (

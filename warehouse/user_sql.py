@@ -9,6 +9,7 @@ from typing import Any
 
 import duckdb
 import pyarrow as pa
+from duckdb.sqltypes import DuckDBPyType
 
 from warehouse import engine
 from warehouse.errors import VerdictlakeError, did_you_mean
@@ -26,6 +27,8 @@ _BATCH_ROWS = 2_048
 _READING_NODES = {"SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE", "CTE_NODE"}
 # Other table functions read files or change settings, even in a locked database.
 _HARMLESS_TABLE_FUNCTIONS = {"range", "generate_series", "unnest", "json_each", "json_tree", "histogram"}
+# Arrow holds these in forms that Polars, CSV or Parquet cannot take, or without their offset.
+_SHOWN_AS_TEXT = {"interval", "union", "variant", "bignum", "bit", "geometry", "time with time zone"}
 
 
 @contextmanager
@@ -55,7 +58,10 @@ def run_on_tables(
     with closing(engine.connect()) as connection, _plain_errors(seconds):
         _relations_in(connection, query)
         named = connection.extract_statements(query)[0].named_parameters
-        bound = {name: value for name, value in (parameters or {}).items() if name in named}
+        given = {name.lower(): value for name, value in (parameters or {}).items()}  # As DuckDB reads them.
+        if missing := [name for name in named if name.lower() not in given]:
+            raise VerdictlakeError(f"The query names ${min(missing)}, but there is no such argument.")
+        bound = {name: given[name.lower()] for name in named}
         return collect(_run_locked(connection, query, tables, [], bound, seconds), max_rows)
 
 
@@ -88,7 +94,9 @@ def _relations_in(connection: duckdb.DuckDBPyConnection, query: str) -> set[str]
     if [statement.type for statement in connection.extract_statements(query)] != [
         duckdb.StatementType.SELECT
     ]:
-        raise VerdictlakeError(refusal)
+        # DuckDB finds a pivot's columns with a statement of its own, which creates a type.
+        hint = " A PIVOT must list its values: on rubric in ('a', 'b')." if "pivot" in query.lower() else ""
+        raise VerdictlakeError(refusal + hint)
     [(tree,)] = connection.sql("select json_serialize_sql($query)", params={"query": query}).fetchall()
     names = set()
 
@@ -124,14 +132,46 @@ def _run_locked(
         connection.execute(f"set max_execution_time = {round(seconds * 1000)}")
     connection.execute("set enable_external_access = false; set lock_configuration = true")
     if parameters:
-        relation = connection.sql(query, params=parameters)
+        relation = connection.sql(_without_semicolons(query), params=parameters)
     else:  # `query()` is DuckDB's own guard against writes, but it takes no parameters.
         relation = connection.sql("from query($query)", params={"query": query})
-    json_columns = [str(kind) == "JSON" for kind in relation.types]
-    reader = relation.to_arrow_reader(_BATCH_ROWS)
-    fields = zip(reader.schema, json_columns, strict=True)
-    schema = pa.schema(field.with_type(pa.json_()) if holds_json else field for field, holds_json in fields)
+    return _read_plainly(relation)
+
+
+def _without_semicolons(query: str) -> str:
+    """DuckDB builds on a relation by putting its text in brackets."""
+    text = bytearray(query.encode())
+    for start, _ in duckdb.tokenize(query):
+        if text[start] == ord(";"):
+            text[start] = ord(" ")
+    return text.decode()
+
+
+def _read_plainly(relation: duckdb.DuckDBPyRelation) -> pa.RecordBatchReader:
+    """Give each column a name of its own, and a type that frames and files can hold."""
+    relation = relation.project("*")
+    columns, types = [], []
+    for place, (name, kind) in enumerate(zip(relation.columns, relation.types, strict=True), 1):
+        value = f"#{place}"
+        if kind.id == "interval":
+            value = f"epoch_us({value})"
+        elif _is_shown_as_text(kind):
+            value = f"{value}::text"
+        columns.append(f'{value} as "{name.replace(chr(34), chr(34) * 2)}"')
+        types.append({"JSON": pa.json_(), "INTERVAL": pa.duration("us")}.get(str(kind)))
+    reader = relation.project(", ".join(columns)).to_arrow_reader(_BATCH_ROWS)
+    fields = zip(reader.schema, types, strict=True)
+    schema = pa.schema(field if kind is None else field.with_type(kind) for field, kind in fields)
     return pa.RecordBatchReader.from_batches(schema, _batches(reader, schema))
+
+
+def _is_shown_as_text(kind: object) -> bool:
+    if not isinstance(kind, DuckDBPyType):  # An array's length is among its children.
+        return False
+    is_nested = kind.id in ("list", "array", "struct", "tuple", "map")
+    return kind.id in _SHOWN_AS_TEXT or (
+        is_nested and any(_is_shown_as_text(each) for _, each in kind.children)
+    )
 
 
 def _batches(reader: pa.RecordBatchReader, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
@@ -149,9 +189,9 @@ def _plain_errors(seconds: float | None, views: Sequence[str] = ()) -> Iterator[
     except duckdb.PermissionException as error:
         raise VerdictlakeError("A query reads only the views, not files or URLs.") from error
     except (duckdb.Error, MemoryError) as error:
+        if failure := engine.failure_behind(error):
+            raise failure from error
         cause = str(error).split("\n\nLINE ")[0]
-        if isinstance(error, MemoryError) or "Out of Memory" in cause:
-            raise VerdictlakeError("The query needs more memory than it may use. Narrow it.") from error
         if views and (unknown := re.search(r'Table with name "?(\w+)"? does not exist', cause)):
             hint = did_you_mean(unknown[1], views) or f" There are: {', '.join(views)}."
             raise VerdictlakeError(f'There is no view "{unknown[1]}".{hint}') from error

@@ -1,6 +1,8 @@
 import csv
 import io
 import json
+import os
+from datetime import timedelta
 from pathlib import Path
 
 import polars as pl
@@ -102,6 +104,34 @@ def test_a_query_over_plain_tables_binds_the_parameters_that_it_names():
     tables = {"orders": pa.table({"id": [1, 2], "total": [5, 7]})}
     found = run_on_tables("select total from orders where id = $id", tables, {"id": 2, "unused": 0})
     assert found.to_pylist() == [{"total": 7}]
+    twice = "select a.total, b.total from orders a, orders b where a.id = $ID order by 2 desc; -- Both."
+    assert [list(row.values()) for row in run_on_tables(twice, tables, {"Id": 1}).to_pylist()] == [
+        [5, 7],
+        [5, 5],
+    ]
+    with pytest.raises(VerdictlakeError, match=r"names \$id, but there is no such argument"):
+        run_on_tables("from orders where id = $id", tables, {"unused": 0})
+
+
+def test_a_span_of_time_and_rarer_types_reach_frames_and_files(lake, cli, tmp_path):
+    store_runs(lake, [a_run("2026-12-01T00:00:00Z"), a_run("2026-12-02T01:30:00Z")])
+    query = (
+        "select max(started_at) - min(started_at) as span, [span] as spans, 7::variant as seven, "
+        "'10:00:00+02'::timetz as ten from runs"
+    )
+    texts = ("['1 day 01:30:00']", "7", "10:00:00+02")
+    cli("sql", query, "--output", "out.parquet")
+    for found in (lake.sql(query), pl.read_parquet(tmp_path / "out.parquet")):
+        assert found.rows() == [(timedelta(hours=25.5), *texts)]
+    assert to_csv(lake.sql(query)).decode().splitlines()[1] == ",".join(["P1DT1H30M", *texts])
+
+
+def test_a_pivot_is_told_to_list_its_values(lake):
+    add_verdicts(lake, [0.5])
+    with pytest.raises(VerdictlakeError, match="must list its values"):
+        lake.sql("pivot verdicts on rubric using avg(score) group by agent")
+    listed = lake.sql("pivot verdicts on rubric in ('accuracy') using avg(score) group by agent")
+    assert listed.rows() == [("billing", 0.5)]
 
 
 def test_csv_and_json_give_back_what_was_stored(lake, cli):
@@ -128,6 +158,25 @@ def test_a_failed_export_leaves_the_old_file(lake, cli, tmp_path):
     failing = "select if(range < 3000000, range, error('no')) from range(4000000)"
     cli("sql", failing, "--output", "out.parquet", exit_code=2)
     assert pl.read_parquet(tmp_path / "out.parquet").rows() == [(0.5,)]
+
+
+def test_an_export_keeps_a_link_a_pipe_and_a_private_files_mode(lake, cli, tmp_path):
+    lake.store.create()
+    private, link, pipe = (tmp_path / f"{name}.csv" for name in ("private", "link", "pipe"))
+    private.touch(0o600)
+    link.symlink_to(private)
+    os.mkfifo(pipe)
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as piped:
+        for path in (link, pipe):
+            cli("sql", "select 1 as a", "--output", path)
+        assert piped.read() == private.read_text() == "a\n1\n"
+    assert private.stat().st_mode & 0o777 == 0o600
+
+
+def test_json_and_lake_may_stand_before_a_command(lake, cli):
+    lake.store.create()
+    assert json.loads(cli("--json", "sql", "--", "-- One.\nselect 1 as a").stdout) == [{"a": 1}]
+    assert "elsewhere" in cli("campaign", "--lake", "elsewhere", "cancel", "a", exit_code=2).stderr
 
 
 def test_the_terminal_table_disarms_control_characters(lake, cli):

@@ -15,8 +15,14 @@ _FIRST_COMMANDS = ("demo", "ingest", "init", "app", "apply", "grade", "report", 
 _MAY_USE_PANDAS = ("app", "demo", "campaign")  # Streamlit does, and so may a user's own agent.
 
 
-class _InOrderOfUse(TyperGroup):
+class _Commands(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Let `--json` stand before the command as well as after it."""
+        end = args.index("--") if "--" in args else len(args)
+        return super().parse_args(ctx, sorted(args[:end], key="--json".__eq__) + args[end:])
+
     def list_commands(self, ctx: Any) -> list[str]:
+        """In order of use."""
         return [*_FIRST_COMMANDS, *sorted(self.commands.keys() - set(_FIRST_COMMANDS))]
 
 
@@ -30,7 +36,7 @@ def _show_version(is_asked: bool) -> None:
 
 def build() -> typer.Typer:
     app = typer.Typer(
-        cls=_InOrderOfUse,
+        cls=_Commands,
         context_settings={"max_content_width": 110},
         no_args_is_help=True,
         add_completion=False,

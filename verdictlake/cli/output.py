@@ -2,9 +2,10 @@
 
 import os
 import re
+import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -55,15 +56,23 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Open a file for a result. What is at the path stays there unless the whole result is written."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
+    target = path.resolve()
+    partial = target.parent / f".{target.name}.{os.getpid()}.part"
     try:
+        if path.exists() and not path.is_file():  # A pipe or a device is written to, not replaced.
+            with path.open("wb") as file:
+                yield file
+            return
         with partial.open("wb") as file:
+            if target.exists():
+                shutil.copymode(target, partial)
             yield file
-        partial.replace(path)
+        partial.replace(target)
     except OSError as error:
         raise VerdictlakeError(f"{path}: cannot write it: {error.strerror}.") from error
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
 
 
 class _Messages(Progress):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from verdictlake.cli.options import AsJson, ClusterAddress, Concurrency, LakePath, open_lake
+from verdictlake.cli.options import AsJson, ClusterAddress, Concurrency, LakePath, open_lake, set_default_lake
 from verdictlake.cli.output import replacing, say, show, show_json, show_table, terminal_progress
 from verdictlake.wording import money
 from warehouse.errors import VerdictlakeError
@@ -35,6 +35,11 @@ HtmlFile = Annotated[
 MaxCost = Annotated[
     float | None, typer.Option(metavar="USD", help="The most that the campaign may cost in all.")
 ]
+
+
+@campaign.callback()
+def _before_any(lake: LakePath = None) -> None:
+    set_default_lake(lake)
 
 
 @dataclass(frozen=True)
