@@ -17,8 +17,8 @@ from warehouse.tables import TIME
 
 MAX_FILE_BYTES = 200_000_000
 _TYPES_IN_TEXT = (pa.int64(), pa.float64(), pa.date32(), TIME, pa.timestamp("us"), pa.bool_())
-# Numbers in form only: a postcode, or an id too long for a float.
-_CODE = re.compile(r"0\d+|\d{19,}")
+# Numbers in form only: a postcode, an id too long for a float, a phone number, a code in hexadecimal.
+_CODE = re.compile(r"0\d+|\d{19,}|\+\d{7,}|0x[\da-f]+|\d+e\d+", re.IGNORECASE)
 
 
 def missing_data(test_set: TestSet) -> str | None:
@@ -69,7 +69,9 @@ def _table(name: str, source: str | list[dict[str, Any]]) -> pa.Table:
 
 def _column(values: list[Any]) -> pa.Array:
     """Give a column the narrowest type that holds all of its values."""
-    if not any(isinstance(value, str) for value in values):
+    kinds = {type(value) for value in values if value is not None}
+    # Of other mixtures, Arrow forces the later values into the type of the first.
+    if kinds == {int, float} or (len(kinds) <= 1 and str not in kinds):
         with suppress(pa.ArrowException, OverflowError):
             return pa.array(values)
     texts = [None if value is None else as_text(value) for value in values]
