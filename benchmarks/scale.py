@@ -61,12 +61,14 @@ def time_row(job: str, seconds: list[float]) -> list[str]:
 
 def main() -> None:
     dense, year, large = kept_lake(100_000, days=29), kept_lake(100_000), kept_lake(1_000_000)
-    in_window, end = series_times(dense), last_day(large)
+    in_window, last_day_of_dense, end = series_times(dense), last_day(dense), last_day(large)
+    in_paris = best_of(lambda: dense.slice(end=last_day_of_dense, tz="Europe/Paris").daily(), 5)
     first = timed(lambda: overview(Lake(large.path).slice(end=end)))
     again = best_of(lambda: overview(large.slice(end=end)), 5)
     rows = [
         time_row("30-day daily series, a million scores in the window", in_window),
-        time_row("The same, a million scores over a year", series_times(year)),
+        time_row("The same in Paris time; peers in UTC", [in_paris, *in_window[1:]]),
+        time_row("In UTC, a million scores over a year", series_times(year)),
         time_row("Whole Overview at ten million over a year; peers as in row 1", [again, *in_window[1:]]),
         time_row("The same, on first opening the lake", [first, *in_window[1:]]),
         *intake_rows(),

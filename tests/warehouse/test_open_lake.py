@@ -9,6 +9,7 @@ import sys
 
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 from tests.support.paths import ROOT
 from tests.support.rows import a_verdict, add_verdicts, store_verdicts
@@ -42,6 +43,17 @@ def test_a_lake_of_format_1_opens_whole_and_takes_new_work(old_lake, cli):
     lake.compact()
     assert lake.sql("select count(*) from runs").item() == len(recorded["runs"]) + 1
     assert lake.sql("select score from verdicts where run_id = 'new' and judge = 'finished'").item() == 1
+
+
+def test_a_lake_of_format_1_has_the_same_figures_once_it_has_daily_sums(old_lake):
+    end = old_lake.sql("select max(started_at)::date from runs where campaign_id is null").item()
+    before = old_lake.slice("90d", end)
+    add_verdicts(old_lake, [0.5], at="2020-01-01T00:00:00Z")
+    after = old_lake.slice("90d", end)
+    assert before.tiles()["verdicts"].item() > 0
+    for figure in ("tiles", "daily", "movers", "evaluators"):
+        assert_frame_equal(getattr(before, figure)(), getattr(after, figure)())
+    assert "verdicts" in before._snapshot.tables_read - after._snapshot.tables_read
 
 
 def test_polars_opens_each_table_with_no_code_of_ours(old_lake):
