@@ -30,7 +30,7 @@ def duration(ms: float | None) -> str:
 
 
 def mean_and_range(mean: float | None, low: float | None, high: float | None) -> str:
-    return "no score" if mean is None else f"{mean:.2f} ({low:.2f} to {high:.2f})"
+    return "no score" if mean is None else f"{mean:z.2f} ({low:z.2f} to {high:z.2f})"
 
 
 def signed_and_range(difference: float | None, low: float, high: float) -> str:

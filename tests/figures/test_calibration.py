@@ -78,6 +78,17 @@ def test_stars_meet_their_own_rubric_or_else_the_judges_lowest(lake):
     assert lake.calibrate(rubric="tone").people["rubric"].to_list() == ["tone"]
 
 
+def test_stars_for_a_whole_run_stand_in_for_a_lone_rubric_only_until_it_has_its_own(lake):
+    runs = add_verdicts(lake, [1.0] * 4)
+    add_stars(lake, runs[:3], [1] * 3)
+    found = lake.calibrate()
+    assert found.people.select("rubric", "n").rows() == [("accuracy", 3)]
+    assert "for a run as a whole" in repr(found)
+    add_stars(lake, runs[3:], [5], rubric="accuracy")
+    assert set(lake.calibrate().people.select("rubric", "agreement").rows()) == {(None, 0), ("accuracy", 1)}
+    assert lake.calibrate(rubric="accuracy").caveat is None
+
+
 def test_only_random_grades_estimate_what_people_would_give(lake):
     runs = add_verdicts(lake, [1.0] * 800 + [0.0] * 200)
     add_verdicts(lake, [0.0] * 500, agent="never-drawn")

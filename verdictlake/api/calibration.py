@@ -29,6 +29,18 @@ class Calibration:
     estimates: pl.DataFrame
     """The mean that people would give, from random grades and the judge's scores of the other runs."""
     disagreements: pl.DataFrame
+    has_whole_run_stars: bool
+
+    @property
+    def caveat(self) -> str | None:
+        """Warn that a judge of one thing is being held to people's view of everything."""
+        if not self.has_whole_run_stars:
+            return None
+        return (
+            "Some or all of these stars are for a run as a whole. They show how well a judge stands in for "
+            "overall quality: one that checks a single thing can be right about it and still agree poorly. "
+            "To test that, give stars for its rubric."
+        )
 
     @property
     def advice(self) -> str | None:
@@ -57,7 +69,7 @@ class Calibration:
             f"where the judge gives {row['judge_mean']:.2f}."
             for row in self.estimates.to_dicts()
         ]
-        return [*lines, self.advice] if self.advice else lines
+        return [*lines, *filter(None, [self.caveat, self.advice])]
 
     def __repr__(self) -> str:
         return "\n".join(self.sentences())
@@ -72,6 +84,7 @@ def calibrate(calibrator: Calibrator) -> Calibration:
         judges=with_strength(frame(judges)),
         estimates=frame(calibrator.estimates()).select(_ESTIMATE),
         disagreements=frame(calibrator.query("disagreements", matched=matched, limit=_DISAGREEMENTS)),
+        has_whole_run_stars=frame(matched)["is_whole_run"].any(),
     )
 
 

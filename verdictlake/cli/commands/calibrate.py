@@ -112,8 +112,8 @@ def _show_calibration(found: "Calibration") -> None:
             for row in found.disagreements.head(_DISAGREEMENTS_SHOWN).to_dicts()
         ],
     )
-    if found.advice:
-        say(found.advice)
+    for remark in filter(None, [found.caveat, found.advice]):
+        say(remark)
 
 
 def _show_draft(tried: "DraftComparison") -> None:
