@@ -1,6 +1,7 @@
 """Who gets in, against a real OpenID Connect provider on loopback."""
 
 import os
+import signal
 import subprocess
 import sys
 
@@ -76,6 +77,23 @@ def test_streamlit_run_listens_on_loopback_only_and_calls_nobody(browser, lake, 
         app.page.context.close()
     assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
     assert all(url.startswith(app.url) for url in requests)
+
+
+def test_the_command_greets_in_its_own_words_opens_a_browser_and_stops_on_ctrl_c(tmp_path):
+    port, log = free_port(), tmp_path / "log"
+    os.mkfifo(opened := tmp_path / "opened")
+    desktop = {
+        "STREAMLIT_SERVER_HEADLESS": "false",
+        "BROWSER": f"sh -c 'echo %s > {opened}'",
+        "HOME": str(tmp_path),
+    }
+    command = [sys.executable, "-m", "verdictlake", "app", "--port", port]
+    with serving(command, port, log, cwd=tmp_path, env=os.environ | desktop) as server:
+        assert opened.read_text() == f"http://127.0.0.1:{port}\n"
+        server.send_signal(signal.SIGINT)
+        assert server.wait() == 0
+    assert f"http://127.0.0.1:{port}" in log.read_text()
+    assert "streamlit" not in log.read_text().lower()
 
 
 def test_members_log_in_viewers_only_read_and_give_stars_and_the_audit_log_names_them(

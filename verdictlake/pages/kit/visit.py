@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, cast
 from urllib.parse import urlencode
 
 import streamlit as st
-from streamlit.navigation.page import StreamlitPage
 
 from verdictlake.api.figures import Names
 from verdictlake.api.slice import Slice
@@ -54,7 +53,7 @@ class Visit:
     lake: Lake
     viewer: Viewer
     filters: Filters
-    routes: Mapping[str, StreamlitPage]
+    routes: Mapping[str, st.Page]
 
     @cached_property
     def view(self) -> Slice:
