@@ -112,6 +112,11 @@ def test_a_drop_leads_to_its_runs_and_filters_survive_a_reload_and_a_change_of_p
     app.shows("accuracy 0.20")
 
 
+def test_the_weakest_rubric_says_how_few_scores_it_rests_on(app):
+    tile = app.visit(agent="clock", **END).page.locator(".vl-tile", has_text="Weakest rubric")
+    expect(tile).to_contain_text("4 scores")
+
+
 def test_runs_before_the_window_are_offered(app):
     app.visit(end="2030-01-01").shows("all lie before this window").click("Show 2026").shows("Weakest rubric")
     assert app.params() == END | {"window": "90d"}
@@ -182,6 +187,13 @@ def test_text_from_logs_judges_and_people_stays_text_on_every_page(app):
     expect(app.page.locator("#vg-tooltip-element")).to_contain_text(MARKUP)
     assert [url for url in requests if url.endswith("/fetched.png") and "?" not in url] == []
     assert all(url.startswith((app.url, "blob:", "data:")) for url in requests)
+
+
+def test_a_widgets_label_gains_no_link_arrow_or_logo(app):
+    label = "a -> b <= c :streamlit: www.example.com a@example.com https://example.com"
+    choice = app.visit(window=label).page.get_by_role("radio").last
+    assert choice.inner_text().replace("\N{WORD JOINER}", "") == label
+    assert not choice.locator("a, img").count()
 
 
 def test_downloads_come_back_through_a_csv_reader_and_hold_no_formula(app):

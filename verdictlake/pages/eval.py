@@ -107,8 +107,7 @@ def _show_human_grades(visit: Visit, found: "Eval") -> None:
     ui.heading("Human grades")
     if found.human_grades:
         ui.show(evals.human_grades(found.human_grades, visit.filters.tz))
-    rubrics = {verdict["rubric"] for review in found.reviews for verdict in review.verdicts} - {None}
-    if grades.ask_for_stars(visit, found.run.run_id, sorted(rubrics)):
+    if grades.ask_for_stars(visit, found):
         ui.flash("Your grade is saved.")
         st.rerun()
 

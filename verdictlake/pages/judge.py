@@ -7,7 +7,7 @@ import streamlit as st
 import yaml
 
 from verdictlake.display import html
-from verdictlake.pages.agreement import agreement_section
+from verdictlake.pages.agreement import agreement_section, every_judge_section
 from verdictlake.pages.kit import grading, jobs, trends, ui
 from verdictlake.pages.kit.page import Page
 from verdictlake.pages.kit.visit import Visit
@@ -30,6 +30,7 @@ def show(visit: Visit) -> None:
     defined = {judge.name: judge for judge in visit.config.judges}
     known = sorted({*defined, *visit.names.judges})
     if not (name := visit.filters.judge):
+        every_judge_section(visit)
         ui.empty("Which judge?", "Choose one.", *((each, visit.link("judge", judge=each)) for each in known))
         return
     if name not in known:
@@ -60,13 +61,8 @@ def _show_tiles(visit: Visit) -> None:
     rates = " to ".join(
         dict.fromkeys(f"{counts[end]:g}%" for end in ("lowest_rate", "highest_rate") if counts[end])
     )
-    tiles = visit.view.tiles().row(0, named=True)
     ui.tiles(
-        ui.Tile(
-            "Weakest rubric",
-            html.score(tiles["weakest_mean"], tiles["weakest_rubric"]),
-            href=visit.link("runs"),
-        ),
+        trends.weakest_tile(visit),
         ui.Tile(
             "Graded",
             counts["graded"],
@@ -120,8 +116,10 @@ def _offer_grading(visit: Visit, judge: str) -> None:
     recent = visit.cached(
         "recent runs", lambda: visit.lake.runs(visit.view, sort="newest", show="all", limit=20)
     )
+    # The browser sends back the label, so no two runs may share one.
     labels = {
-        row["run_id"]: f"{row['agent']}: {(row['input'] or row['run_id'])[:100]}" for row in recent.to_dicts()
+        row["run_id"]: f"{row['agent']}: {(row['input'] or '')[:100]} ({row['run_id']})"
+        for row in recent.to_dicts()
     }
     with st.container(horizontal=True, vertical_alignment="bottom"):
         run_id = st.selectbox(
@@ -129,6 +127,7 @@ def _offer_grading(visit: Visit, judge: str) -> None:
             list(labels),
             None,
             lambda run_id: labels.get(run_id, run_id),
+            key=f"run-for:{judge}",  # Without one, a run that arrives would clear the choice.
             placeholder="Choose a recent run, or paste an id",
             accept_new_options=True,
         )
@@ -188,4 +187,6 @@ def _show_config(visit: Visit, name: str, judge: "Judge | None") -> None:
         ui.show(html.fold(title, html.block(body), is_open=place == 0))
 
 
-PAGE = Page("Judge", "judge", show, filters=("judge", "agent", "rubric", "window"), subject="judge")
+PAGE = Page(
+    "Judge", "judge", show, filters=("judge", "agent", "rubric", "window"), subject="judge", untitled="Judges"
+)

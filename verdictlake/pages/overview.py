@@ -66,12 +66,7 @@ def _show_tiles(visit: Visit) -> None:
         ui.Tile("Evals", tiles["evals"], counts, visit.link("runs")),
         ui.Tile("Agents", tiles["agents"], f"of {len(visit.names.agents):,} have a verdict here", "#agents"),
         ui.Tile("Active judges", tiles["judges"], "that graded in this window", "#judges"),
-        ui.Tile(
-            "Weakest rubric",
-            html.score(tiles["weakest_mean"], tiles["weakest_rubric"]),
-            f"95% interval {tiles['weakest_low']:.2f} to {tiles['weakest_high']:.2f}",
-            visit.link("runs", rubric=tiles["weakest_rubric"], sort="worst"),
-        ),
+        trends.weakest_tile(visit),
     )
 
 
@@ -116,7 +111,8 @@ def _agent_row(visit: Visit, weakest: dict[str, Any], *others: dict[str, Any]) -
 
 
 def _show_judges(visit: Visit) -> None:
-    ui.heading("Judges", anchor="judges")
+    compare = html.link("Which of them do people agree with?", visit.link("judge", judge=None))
+    ui.heading("Judges", compare, anchor="judges")
     by_judge = groupby(visit.view.evaluators().to_dicts(), lambda row: row["judge"])
     ui.table(
         ["Judge", "Mean", "95% interval", "Scores", "Failed", "N/A", "First verdict", ""],

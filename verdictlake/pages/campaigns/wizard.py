@@ -1,7 +1,7 @@
 """A new campaign in four steps. Each draws its fields, and says what is still missing."""
 
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 from markupsafe import Markup
@@ -51,6 +51,12 @@ def _offer_back(draft: Draft) -> None:
         st.rerun()
 
 
+def _kept(draft: Draft, field: str) -> dict[str, Any]:
+    """Keep what was typed even if a click on a link ends it, and the step is not drawn again."""
+    key = f"campaign {field}"
+    return {"key": key, "on_change": lambda: setattr(draft, field, st.session_state[key])}
+
+
 def _configure(draft: Draft, catalog: "Catalog") -> str | None:
     from pipelines.campaigns.catalog import campaign_of
     from pipelines.campaigns.config import MAX_ITERATIONS
@@ -58,7 +64,7 @@ def _configure(draft: Draft, catalog: "Catalog") -> str | None:
     left, right = st.columns(2, gap="medium", border=True)
     with left:
         ui.heading("Campaign")
-        draft.name = st.text_input("Name", draft.name, placeholder="support-rollout", key="campaign name")
+        draft.name = st.text_input("Name", draft.name, placeholder="support-rollout", **_kept(draft, "name"))
         kind = st.radio(
             "Type",
             list(_TYPES),
@@ -85,9 +91,11 @@ def _configure(draft: Draft, catalog: "Catalog") -> str | None:
             "Configured targets", list(catalog.targets), draft.targets, key="campaign targets"
         )
         ui.text("To add an endpoint or a function: verdictlake campaign register FILE", muted=True)
-        draft.model = st.text_input("Model", draft.model, placeholder="provider/model", key="campaign model")
+        draft.model = st.text_input(
+            "Model", draft.model, placeholder="provider/model", **_kept(draft, "model")
+        )
         draft.system_prompt = st.text_area(
-            "The model's system prompt", draft.system_prompt, key="campaign system prompt"
+            "The model's system prompt", draft.system_prompt, **_kept(draft, "system_prompt")
         )
     if not draft.name.strip():
         return "Give the campaign a name."

@@ -28,13 +28,22 @@ class Draft:
     _layout: str = field(default_factory=lambda: uuid4().hex)
     _reshape: Callable[[], object] | None = None
 
-    def widget(self, *place: object) -> dict[str, Any]:
-        """Give the arguments that tie a widget to this draft."""
-        return {"key": ":".join(map(str, (self._layout, *place))), "on_change": self._touch}
+    def key_of(self, *place: object) -> str:
+        return ":".join(map(str, (self._layout, *place)))
+
+    def widget(self, part: Fields, name: str, *place: object) -> dict[str, Any]:
+        """Give the arguments that tie a widget to a field of this draft."""
+        key = self.key_of(*place, name)
+
+        # A click on a link ends an edit too, and then the form is not drawn again to return the value.
+        def keep() -> None:
+            part[name], self.is_edited = st.session_state[key], True
+
+        return {"key": key, "on_change": keep}
 
     def text(self, part: Fields, name: str, label: str, *place: object, **options: Any) -> None:
         draw = st.text_area if "height" in options else st.text_input
-        part[name] = draw(label, part.get(name) or "", **self.widget(*place, name), **options)
+        part[name] = draw(label, part.get(name) or "", **self.widget(part, name, *place), **options)
 
     def number(
         self, part: Fields, name: str, label: str, *place: object, step: float = 1, **options: Any
@@ -42,7 +51,7 @@ class Draft:
         value = None if part.get(name) is None else type(step)(part[name])
         spelling = "%g" if isinstance(step, float) else "%d"
         part[name] = st.number_input(
-            label, value=value, step=step, format=spelling, **self.widget(*place, name), **options
+            label, value=value, step=step, format=spelling, **self.widget(part, name, *place), **options
         )
 
     def choice(
@@ -51,16 +60,14 @@ class Draft:
         """Draw a selectbox whose first choice is the default."""
         choices = list(dict.fromkeys([*choices, part.get(name, choices[0])]))
         index = choices.index(part.get(name, choices[0]))
-        part[name] = st.selectbox(label, choices, index, **self.widget(*place, name), **options)
+        part[name] = st.selectbox(label, choices, index, **self.widget(part, name, *place), **options)
 
     def adder(self, label: str, items: list[Fields], item: Fields, *place: object) -> None:
-        if st.button(label, self.widget(*place, label)["key"], icon=":material/add:", type="tertiary"):
+        if st.button(label, self.key_of(*place, label), icon=":material/add:", type="tertiary"):
             self._reshape = lambda: items.append(item)
 
     def remover(self, noun: str, items: list[Fields], index: int, *place: object) -> None:
-        if st.button(
-            "Remove", self.widget(*place, "remove")["key"], help=f"Remove this {noun}", type="tertiary"
-        ):
+        if st.button("Remove", self.key_of(*place, "remove"), help=f"Remove this {noun}", type="tertiary"):
             self._reshape = lambda: items.pop(index)
 
     def finish(self, latest: "Saved[Any] | None") -> None:
@@ -81,9 +88,6 @@ class Draft:
 
     def close(self) -> None:
         st.session_state.pop(self.key, None)
-
-    def _touch(self) -> None:
-        self.is_edited = True
 
 
 def find_saved(visit: Visit, kind: str, saved: "list[Saved[Any]]") -> "Saved[Any] | None":

@@ -101,7 +101,7 @@ def _show_options(draft: Draft) -> None:
     grader = all_graders()[draft.fields["builtin"]]
     ui.text(html.join(grader.measures, html.muted(f"Needs: {grader.needs}")))
     schemas = grader.options.model_json_schema()["properties"]
-    options = {name: value for name, value in draft.fields.get("options", {}).items() if name in schemas}
+    options = draft.fields.setdefault("options", {})
     for name, schema in schemas.items():
         label = schema["title"]
         if "enum" in schema:
@@ -109,13 +109,13 @@ def _show_options(draft: Draft) -> None:
         elif schema.get("type") == "array":
             given = options.get(name, [])
             options[name] = st.multiselect(
-                label, given, given, accept_new_options=True, **draft.widget(grader.name, name)
+                label, given, given, accept_new_options=True, **draft.widget(options, name, grader.name)
             )
         else:
             draft.number(options, name, label, grader.name, step=1.0, width=240)
-    draft.fields["options"] = {
-        name: value for name, value in filled(options).items() if value != schemas[name].get("default")
-    }
+    for name, value in list(options.items()):
+        if name not in schemas or value in (None, [], schemas[name].get("default")):
+            del options[name]
 
 
 def _show_rubrics(draft: Draft) -> None:

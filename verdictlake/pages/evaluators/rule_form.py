@@ -61,7 +61,7 @@ def _show_fields(visit: Visit, draft: Draft, judges: list[str]) -> None:
                 chosen,
                 lambda each: "All agents" if each == "*" else each,
                 accept_new_options=name == "agents",
-                **draft.widget(name),
+                **draft.widget(fields, name),
             )
     with st.container(horizontal=True):
         rate = fields.setdefault("sample_percent", _RATES[0])
@@ -72,7 +72,7 @@ def _show_fields(visit: Visit, draft: Draft, judges: list[str]) -> None:
             default=rate if rate in _RATES else "Other",
             required=True,
             format_func=lambda each: f"{each}%" if each in _RATES else str(each),
-            **draft.widget("rate"),
+            **draft.widget({}, "rate"),
         )
         if chosen_rate in _RATES:
             fields["sample_percent"] = chosen_rate
@@ -81,7 +81,7 @@ def _show_fields(visit: Visit, draft: Draft, judges: list[str]) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         draft.choice(fields, "mode", "Compare", list(_MODES), format_func=_MODES.get)
         draft.choice(fields, "trigger", "Grade", list(_TRIGGERS), format_func=_TRIGGERS.get)
-        fields["paused"] = st.toggle("Paused", fields.get("paused", False), **draft.widget("paused"))
+        fields["paused"] = st.toggle("Paused", fields.get("paused", False), **draft.widget(fields, "paused"))
     draft.text(
         fields,
         "instructions",

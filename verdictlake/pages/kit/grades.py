@@ -1,19 +1,31 @@
 """The form in which a person grades a run."""
 
+from typing import TYPE_CHECKING
+
 import streamlit as st
 
 from verdictlake.pages.kit import ui
 from verdictlake.pages.kit.visit import Visit
 
+if TYPE_CHECKING:
+    from verdictlake.api.eval import Eval
 
-def ask_for_stars(visit: Visit, run_id: str, rubrics: list[str], *, is_random: bool = False) -> bool:
+
+def ask_for_stars(visit: Visit, found: "Eval", *, is_random: bool = False) -> bool:
     """Draw the form, and say whether a grade was stored just now."""
+    run_id = found.run.run_id
+    rubrics = sorted({verdict["rubric"] for review in found.reviews for verdict in review.verdicts} - {None})
     with st.form(f"stars:{run_id}", border=False):
         chosen = st.feedback("stars", key=f"stars-{run_id}")
         # Whoever narrowed the page to one rubric is most likely judging that one.
         index = rubrics.index(visit.filters.rubric) if visit.filters.rubric in rubrics else None
         rubric = st.selectbox(
-            "Rubric", rubrics, index, placeholder="The run as a whole", label_visibility="collapsed"
+            "Rubric",
+            rubrics,
+            index,
+            key=f"rubric-{run_id}:{visit.filters.rubric}",  # A new verdict must not clear the choice.
+            placeholder="The run as a whole",
+            label_visibility="collapsed",
         )
         note = st.text_area(
             "Note", placeholder="A note, if you like", height=80, label_visibility="collapsed"

@@ -85,6 +85,7 @@ def _show_menu(visit: Visit, current: Page) -> None:
         ui.text(f"{visit.viewer.name}\n{'Admin' if visit.viewer.is_admin else 'Viewer'}", muted=True)
         st.button("Log out", on_click=st.logout, type="tertiary", icon=":material/logout:")
     _run_script("links.js")
+    ui.scroll_if_asked()
 
 
 def _run_script(name: str) -> None:

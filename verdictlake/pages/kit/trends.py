@@ -24,18 +24,30 @@ def show_rubrics(visit: Visit) -> None:
     ui.tiles(
         *(
             ui.Tile(
-                row["rubric"],
-                html.score(row["mean"]),
-                html.join(
-                    row["n"] and html.join(interval(row), "·"),
-                    counted(row["n"], "score"),
-                    row["failed"] and f"· {row['failed']:,} failed",
-                    row["not_applicable"] and f"· {row['not_applicable']:,} N/A",
-                ),
-                visit.link("runs", rubric=row["rubric"]),
+                row["rubric"], html.score(row["mean"]), _basis(row), visit.link("runs", rubric=row["rubric"])
             )
             for row in visit.view.rubrics().to_dicts()
         )
+    )
+
+
+def weakest_tile(visit: Visit) -> ui.Tile:
+    if (name := visit.view.tiles()["weakest_rubric"].item()) is None:
+        return ui.Tile("Weakest rubric", None)
+    row = visit.view.rubrics().filter(rubric=name).row(0, named=True)
+    href = visit.link("runs", rubric=name, sort="worst")
+    return ui.Tile("Weakest rubric", html.score(row["mean"], name), _basis(row), href)
+
+
+def _basis(mean: dict[str, Any]) -> Markup:
+    """Say how far a mean can be trusted: its interval, and how many runs it does and does not cover."""
+    counts = [
+        counted(mean["n"], "score"),
+        mean["failed"] and f"{mean['failed']:,} failed",
+        mean["not_applicable"] and f"{mean['not_applicable']:,} N/A",
+    ]
+    return html.stack(
+        mean["n"] and html.join("95% interval", interval(mean)), ", ".join(filter(None, counts))
     )
 
 

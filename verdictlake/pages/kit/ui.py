@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import urlencode
+from uuid import uuid4
 
 import polars as pl
 import streamlit as st
@@ -20,7 +21,9 @@ Action = tuple[str, str]
 """A label, and where it leads."""
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
-_FLASH = "flash"
+# Streamlit makes links, arrows and logos after escapes are undone, so an unseen character must part these.
+_REWRITTEN = re.compile(r"[:@](?=\S)|www(?=\.)|[-<>~](?=[-=>])", re.IGNORECASE)
+_FLASH, _SCROLL = "flash", "scroll"
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,19 @@ def notice(
 def flash(message: str) -> None:
     """Report a success at the top of whichever page is drawn next."""
     st.session_state[_FLASH] = message
+    scroll_to_top()
+
+
+def scroll_to_top() -> None:
+    """Start the next drawing at its top. Streamlit would keep the place."""
+    st.session_state[_SCROLL] = True
+
+
+def scroll_if_asked() -> None:
+    if st.session_state.pop(_SCROLL, False):
+        # A script runs only when it differs from the last one.
+        script = f'<script>document.querySelector(".stMain").scrollTo(0, 0) // {uuid4()}</script>'
+        st.html(script, unsafe_allow_javascript=True)
 
 
 def show_flash() -> None:
@@ -96,7 +112,7 @@ def download_csv(label: str, rows: Callable[[], pl.DataFrame], file_name: str) -
 
 def escape_markdown(label: str) -> str:
     """Make users' text safe as the label of a Streamlit widget."""
-    return _PUNCTUATION.sub(r"\\\g<0>", " ".join(label.split()))
+    return _PUNCTUATION.sub(r"\\\g<0>", _REWRITTEN.sub("\\g<0>\N{WORD JOINER}", " ".join(label.split())))
 
 
 def in_url(param: str, value: object, default: object = None) -> dict[str, Any]:
