@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 from obstore.exceptions import AlreadyExistsError
 
-from warehouse.errors import StorageError
+from warehouse.errors import StorageError, VerdictlakeError
 from warehouse.files import DataFile
 from warehouse.location import Location
 
@@ -56,7 +56,14 @@ def latest(location: Location) -> Commit:
     with location.plain_errors("read"):
         paths = [item["path"] for item in location.objects.list(FOLDER).collect()]
         newest = max((path for path in paths if path.endswith(".json")), default=None)
-        return Commit(0, {}) if newest is None else msgspec.json.decode(location.read(newest), type=Commit)
+        if newest is None:
+            return Commit(0, {})
+        try:
+            return msgspec.json.decode(location.read(newest), type=Commit)
+        except msgspec.DecodeError as error:
+            raise VerdictlakeError(
+                f"{location}/{newest} is damaged: {error}. Restore it from a backup."
+            ) from error
 
 
 def claim(location: Location, commit: Commit, number_read_at: datetime) -> bool:

@@ -38,8 +38,11 @@ def stream_from_lake(
     """Run a query over the views and the given tables. Columns of JSON have Arrow's JSON type."""
     with closing(store.connect()) as connection, _plain_errors(seconds, [*PUBLIC_VIEWS, *tables]):
         snapshot = store.snapshot(connection)
-        # A query such as `show tables` names none, and is about them all.
-        for name in (_relations_in(connection, query) or set(PUBLIC_VIEWS)) - tables.keys():
+        if re.fullmatch(r"\s*show\s+tables[\s;]*", query, re.IGNORECASE):  # Leave out the views behind them.
+            query = f"select unnest([{', '.join(map(engine.literal, [*PUBLIC_VIEWS, *tables]))}]) as name"
+        names = _relations_in(connection, query)
+        # A query that names no relation, or reads `information_schema.columns`, may be about them all.
+        for name in (set(PUBLIC_VIEWS) if names <= {"tables", "columns"} else names) - tables.keys():
             snapshot.define(name)
         read = [all_tables()[name] for name in snapshot.tables_read]
         paths = [snapshot.path(table, name) for table in read for name in snapshot.files(table)]

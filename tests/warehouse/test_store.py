@@ -155,3 +155,10 @@ def test_the_planner_knows_a_tables_size_whatever_file_comes_first(lake):
     add_verdicts(lake, [0.5])
     plan = lake.store.snapshot().sql("explain select score from stored_verdicts")["explain_value"][0].as_py()
     assert "~301 rows" in plan
+
+
+def test_a_damaged_commit_record_is_named(lake):
+    lake.store.write(write_two_tables)
+    Path(lake.path, "_commits", "000000000001.json").write_text("{")
+    with pytest.raises(verdictlake.VerdictlakeError, match=r"000000000001\.json is damaged"):
+        lake.store.snapshot()

@@ -13,7 +13,7 @@ import verdictlake
 from tests.support.rows import a_run, add_verdicts, store_runs
 from verdictlake import VerdictlakeError
 from verdictlake.export import to_csv
-from warehouse.user_sql import run_on_tables
+from warehouse.user_sql import PUBLIC_VIEWS, run_on_tables
 
 VIEWS = {
     "runs": "run_id agent started_at duration_ms status input output error model version session_id arm "
@@ -166,7 +166,7 @@ def test_an_export_keeps_a_link_a_pipe_and_a_private_files_mode(lake, cli, tmp_p
     private.touch(0o600)
     link.symlink_to(private)
     os.mkfifo(pipe)
-    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as piped:
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as piped:
         for path in (link, pipe):
             cli("sql", "select 1 as a", "--output", path)
         assert piped.read() == private.read_text() == "a\n1\n"
@@ -177,6 +177,19 @@ def test_json_and_lake_may_stand_before_a_command(lake, cli):
     lake.store.create()
     assert json.loads(cli("--json", "sql", "--", "-- One.\nselect 1 as a").stdout) == [{"a": 1}]
     assert "elsewhere" in cli("campaign", "--lake", "elsewhere", "cancel", "a", exit_code=2).stderr
+
+
+def test_output_is_utf_8_whatever_the_pipes_encoding(lake, cli, monkeypatch):
+    store_runs(lake, [a_run(output="返金済み")])
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    assert "返金済み" in cli("sql", "select output from runs", encoding="utf-8").stdout
+
+
+def test_the_views_and_their_columns_can_be_listed(lake):
+    lake.store.create()
+    assert tuple(lake.sql("SHOW TABLES;")["name"]) == PUBLIC_VIEWS
+    listed = lake.sql("select column_name from information_schema.columns where table_name = 'rejects'")
+    assert set(listed["column_name"]) == set(lake.sql("from rejects").columns)
 
 
 def test_the_terminal_table_disarms_control_characters(lake, cli):

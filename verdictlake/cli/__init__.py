@@ -1,6 +1,7 @@
 """The `verdictlake` command. Each module in `commands/` defines a Typer `app`, and is found by itself."""
 
 import gc
+import io
 import sys
 from typing import Annotated, Any
 
@@ -69,6 +70,8 @@ def build() -> typer.Typer:
 
 def main() -> None:
     gc.set_threshold(50_000)  # At the default, collecting takes a fifth of a short command's time.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # A pipe's own encoding may lack a log's characters.
     try:
         build()(prog_name="verdictlake")
     except VerdictlakeError as error:
