@@ -58,6 +58,7 @@ def test_grades_under_other_column_names_lead_to_every_judges_agreement(app, lak
     best, worst = app.page.locator(".vl-table tbody tr").all_inner_texts()
     assert "sharp" in best and "very good" in best
     assert "blunt" in worst and "poor" in worst
+    app.visit("judge", judge="sharp", tab="gradings", **END).shows("Scores that were imported")
 
 
 def test_stars_go_to_the_run_that_was_read_though_others_arrive_and_the_next_starts_at_its_top(app, lake):

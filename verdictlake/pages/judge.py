@@ -44,7 +44,7 @@ def show(visit: Visit) -> None:
         case "gradings":
             if name in defined and visit.viewer.is_admin:
                 _offer_grading(visit, name)
-            _show_gradings(visit)
+            _show_gradings(visit, is_defined=name in defined)
         case "agreement":
             agreement_section(visit)
         case _:
@@ -136,7 +136,7 @@ def _offer_grading(visit: Visit, judge: str) -> None:
     grading.watch(key, *([("Open the run", visit.run_link(run_id.strip()))] if run_id else []))
 
 
-def _show_gradings(visit: Visit) -> None:
+def _show_gradings(visit: Visit, *, is_defined: bool) -> None:
     status = ui.url_choice(
         "Status", "status", _STATUSES, lambda name: f"Status: {name}", label_visibility="collapsed", width=190
     )
@@ -144,6 +144,10 @@ def _show_gradings(visit: Visit) -> None:
     rows = visit.lake.gradings(
         visit.view, None if status == "any" else status, _PAGE_SIZE + 1, (number - 1) * _PAGE_SIZE
     )
+    if rows.is_empty() and not is_defined:
+        advice = "Scores that were imported, or came with the logs, have no grading of their own."
+        ui.empty("No such grading in this window", advice, ("See its runs", visit.link("runs")))
+        return
     if rows.is_empty():
         ui.empty(
             "No such grading in this window",
