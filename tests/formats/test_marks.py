@@ -131,3 +131,24 @@ def test_no_score_or_feedback_reaches_a_judge(lake, read, tmp_path):
         lake.grade(since="all")
     assert len(provider.requests) == len(found) == 6
     assert not any(secret in prompt_of(request) for request in provider.requests)
+
+
+def test_a_langfuse_score_may_name_its_trace_as_a_subject(lake, read, write):
+    score = {"project_id": "p", "name": "polite", "source": "EVAL", "data_type": "BOOLEAN", "value": False}
+    read(
+        *SHAPES["langfuse"](CHAT),
+        {"data": [score | {"subject": {"kind": "trace", "id": CHAT.trace_id}}], "meta": {}},
+        score | {"name": "brief", "subject": {"kind": "observation", "id": "o", "trace_id": CHAT.trace_id}},
+        score | {"name": "calm", "subject": {"kind": "session", "id": CHAT.trace_id}},
+    )
+    assert verdicts(lake) == [("langfuse", "brief", 0.0), ("langfuse", "polite", 0.0)]
+    assert "`subject`" in lake.ingest(write([score | {"subject": None}])).rejects[0].reason
+
+
+def test_an_inspect_grader_that_failed_or_a_sample_that_was_invalidated_gives_no_verdict(lake, read):
+    log = inspect_with({"fact": {"value": "I", "reason": "grader_failed"}, "mine": {"value": 0.4}})
+    log["eval"]["scorers"][0]["score_name"] = "mine"
+    (sample,) = log["samples"]
+    log["samples"].append(sample | {"epoch": 2, "invalidation": {"author": "ana"}})
+    read(log)
+    assert verdicts(lake) == [("inspect", "mine", 0.4)]

@@ -212,3 +212,57 @@ def test_calls_side_by_side_count_once_only_if_two_libraries_recorded_one(read):
     cases = [("openai.chat", "luna-2026"), ("chat", "luna"), ("chat terra", "terra")]
     runs = read(*(calls(Chat(str(n), "", "", [], CHAT.at(n)), *case) for n, case in enumerate(cases)))
     assert [run["input_tokens"] for run in runs] == [10, 20, 20]
+
+
+def test_the_langfuse_sdk_s_own_spans_keep_their_tokens_cost_and_metadata(read):
+    offered = {"role": "tool", "content": {"type": "function", "function": {"name": "get_order"}}}
+    usage = {"input": 40, "input_cache_read": 60, "output": 6, "output_reasoning": 4, "total": 110}
+    attributes = {
+        "observation.type": "generation",
+        "observation.input": json.dumps([{"role": "user", "content": "Why?"}, offered]),
+        "observation.usage_details": json.dumps(usage),
+        "observation.cost_details": '{"input": 0.25, "output": 0.5}',
+        "trace.metadata.tier": '"pro"',
+        "environment": "staging",
+        "version": "v3",
+    }
+    (run,) = read(otlp_line([span(1, None, {f"langfuse.{key}": value for key, value in attributes.items()})]))
+    assert (run["input_tokens"], run["output_tokens"], run["cost_usd"]) == (100, 10, 0.75)
+    assert (run["version"], run["context"]) == ("v3", {"tier": "pro", "environment": "staging"})
+    assert [step["kind"] for step in run["steps"]] == ["llm"]
+
+
+def test_a_langfuse_root_observation_stands_for_its_trace(read):
+    ids = {"id": "o", "traceId": "t", "parentObservationId": "http", "isRootObservation": True}
+    fields = {"type": "SPAN", "name": "help", "startTime": "2026-12-01T09:30:00Z", "input": "Why?"}
+    (run,) = read(ids | fields | {"sessionId": "s", "userId": "u"})
+    assert (run["agent"], run["session_id"], run["context"]) == ("help", "s", {"user_id": "u"})
+
+
+def test_langsmith_s_second_api_has_types_in_capitals_and_lists_of_parents(read):
+    row = {"trace_id": "a", "start_time": 1796117400, "end_time": 1796117401}
+    root = row | {"id": "a", "name": "rag", "run_type": "CHAIN", "inputs": {"question": "Why?"}}
+    tool = {"id": "b", "name": "find", "run_type": "TOOL", "inputs": {"id": 7}, "outputs": {"output": "held"}}
+    (run,) = read(
+        {"items": [row | tool | {"parent_run_ids": ["a"], "start_time": 1796117399}]},
+        {"items": [{"root_run": root | {"thread_id": "s"}}]},
+    )
+    assert (run["agent"], run["input"], run["session_id"]) == ("rag", "Why?", "s")
+    assert run["calls"] == [("find", {"id": 7}, "held")]
+
+
+@pytest.mark.parametrize("result", ['"shipped"', '[{"text": "shipped"}]'])
+def test_a_tool_s_text_that_its_span_holds_as_json_is_text(read, result):
+    spans = [
+        otlp_span(CHAT, part, gen_ai(part) | {"gen_ai.tool.call.result": result}) for part in CHAT.spans()
+    ]
+    assert read(otlp_line(spans))[0]["calls"] == CHAT.tools
+
+
+def test_results_whose_ids_are_not_those_of_the_calls_pair_in_order(read):
+    asked = [{"type": "tool_call", "id": f"find_{n}", "name": "find", "arguments": {"id": n}} for n in (1, 2)]
+    got = [{"type": "tool_call_response", "id": f"find_{n}", "response": f"order {n + 1}"} for n in (0, 1)]
+    first = call("Why?") | {"gen_ai.output.messages": json.dumps([{"role": "assistant", "parts": asked}])}
+    last = call(said="So.") | {"gen_ai.input.messages": json.dumps([{"role": "user", "parts": got}])}
+    (run,) = read(otlp_line([span(2, 1, first), span(3, 1, last, start=2)]))
+    assert run["calls"] == [("find", {"id": n}, f"order {n}") for n in (1, 2)]

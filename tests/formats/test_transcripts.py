@@ -205,3 +205,70 @@ def test_a_bare_list_of_messages_is_one_run(lake, runs, tmp_path, layout):
         (tmp_path / f"{number}.json").write_text(text)
     assert lake.ingest(tmp_path / "*.json").rejects == []
     assert sorted((run["input"], run["output"]) for run in runs()) == [("One?", "Yes."), ("Two?", "No.")]
+
+
+def test_a_sentence_that_citations_cut_into_blocks_is_whole_again(read):
+    blocks = [
+        {"type": "compaction", "content": "Earlier turns.", "encrypted_content": "AAAA"},
+        {"type": "text", "text": "It costs "},
+        {"type": "text", "text": "40.00", "citations": [{"cited_text": "40.00"}]},
+        {"type": "text", "text": "."},
+    ]
+    assert read({"messages": [{"role": "assistant", "content": blocks}]})[0]["output"] == "It costs 40.00."
+
+
+def test_a_spoken_answer_is_its_transcript(read):
+    (run,) = read(completion({"role": "assistant", "reasoning": "Hm.", "audio": {"transcript": "Yes."}}))
+    assert (run["output"], run["steps"][0]["output"]) == ("Yes.", "Hm.")
+
+
+def test_the_ai_sdk_s_tool_results_are_unwrapped_and_may_be_failures(read):
+    result = {"type": "tool-result", "toolCallId": "c0", "output": {"type": "error-text", "value": "No."}}
+    (run,) = read({"messages": [asks("a"), {"role": "tool", "content": [result]}]})
+    assert (run["calls"], run["steps"][0]["error"]) == ([("a", {}, "No.")], "No.")
+
+
+@pytest.mark.parametrize(("is_cached", "cost"), [(None, None), (True, 0)])
+def test_litellm_s_cost_of_zero_is_unknown_unless_the_reply_was_cached(read, is_cached, cost):
+    prices = {"model_map_value": {"input_cost_per_token": 0}}
+    fields = {"response_cost": 0.0, "cache_hit": is_cached, "model_map_information": prices}
+    assert read(SHAPES["litellm"](CHAT)[0] | fields)[0]["cost_usd"] == cost
+
+
+def test_an_inspect_grader_s_tokens_are_not_those_of_a_solver_that_called_no_model(read):
+    (log,) = SHAPES["inspect"](CHAT)
+    del log["samples"][0]["events"][1:3]
+    assert read(log)[0]["input_tokens"] is None
+
+
+def test_a_tau2_simulation_that_neither_side_stopped_has_failed(read):
+    simulation = {"id": "s", "messages": CHAT.messages(), "termination_reason": "context_window_exceeded"}
+    assert read({"tasks": [], "simulations": [simulation]})[0]["status"] == "failed"
+
+
+def test_a_mini_swe_agent_that_is_saved_after_each_step_is_one_run(read):
+    extra = {"actions": [{"command": "ls"}], "timestamp": CHAT.start.timestamp()}
+    extra["response"] = {"usage": {"prompt_tokens": 100, "completion_tokens": 10}}
+    call = {"type": "function_call", "call_id": "c", "name": "bash", "arguments": '{"command": "pwd"}'}
+    messages = [
+        {"role": "user", "content": "Fix it."},
+        {"role": "assistant", "content": "Look first.", "extra": extra},
+        {"role": "user", "content": "a.py", "extra": {"returncode": 0}},
+        {"object": "response", "output": [call], "usage": {"input_tokens": 200, "output_tokens": 20}},
+        {"type": "function_call_output", "call_id": "c", "output": "/app"},
+    ]
+    saved = {"trajectory_format": "mini-swe-agent-1.1", "info": {"exit_status": "", "submission": ""}}
+    assert read(saved | {"messages": messages[:3]})[0]["status"] == "running"
+    (run,) = read(saved | {"messages": messages, "info": {"exit_status": "Submitted", "submission": "diff"}})
+    assert (run["status"], run["started_at"], run["input_tokens"]) == ("completed", CHAT.start, 300)
+    assert run["calls"] == [("bash", {"command": "ls"}, "a.py"), ("bash", {"command": "pwd"}, "/app")]
+
+
+def test_an_atif_trajectory_that_grew_is_one_run_with_its_embedded_sub_agent(read):
+    (whole,) = SHAPES["atif"](CHAT)
+    (aside,) = SHAPES["atif"](Chat("a", "Search.", "Found it.", [("grep", {"q": "7"}, "a.py")]))
+    read(whole | {"steps": whole["steps"][:2]})
+    whole["steps"][1]["observation"]["results"][0]["subagent_trajectory_ref"] = [{"trajectory_id": "a"}]
+    (run,) = read(whole | {"subagent_trajectories": [aside | {"trajectory_id": "a"}]})
+    assert (run["output"], run["input_tokens"]) == (CHAT.answer, 600)
+    assert run["calls"] == [*CHAT.tools, ("grep", {"q": "7"}, "a.py")]

@@ -1,4 +1,4 @@
-"""Claude Code's transcripts. A session is one run, with its sub-agents, whose lines may be in other files."""
+"""Claude Code's transcripts and `stream-json` output. A session is one run, with its sub-agents."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,17 +13,26 @@ from pipelines.ingest.reading.messages import Message, read_message
 from pipelines.ingest.reading.metadata import add_metadata
 from pipelines.ingest.reading.times import from_micros, milliseconds_between, to_micros
 from pipelines.ingest.reading.usage import tokens_in
-from pipelines.ingest.reading.values import amount, label, mapping, total
+from pipelines.ingest.reading.values import amount, count, first, label, mapping, total
 
 _BOOKKEEPING = {
     "summary": "leafUuid",
     "file-history-snapshot": "messageId",
     "mode": "sessionId",
     "tag": "sessionId",
+    "relocated": "sessionId",
 }
 _COMMAND = re.compile(r"<command-(name|args)>([^<]*)<")
-_NOT_THE_USER = ("<local-command-", "<bash-", "<system-reminder>", "[Request interrupted")
+_NOT_THE_USER = re.compile(
+    r"<(local-command-|bash-|task-notification>|session-start-hook>|tick>|goal>)|\[Request interrupted"
+    r"|<(?P<note>system-reminder|ide_opened_file|ide_selection)>.*</(?P=note)>\s*$",
+    re.DOTALL,
+)
 _NO_MODEL = "<synthetic>"
+_HOUSEKEEPING = "model-calls"  # The sub-agent under which calls such as a compaction's are recorded.
+_STREAMED = ("system", "user", "assistant", "result", "stream_event", "tool_progress", "rate_limit_event")
+_TOTALS = "totals"
+_SENT = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
 
 class _Line(msgspec.Struct, array_like=True, gc=False):
@@ -39,6 +48,8 @@ class _Line(msgspec.Struct, array_like=True, gc=False):
     cost_usd: float | None
     version: str | None
     context: dict[str, Any]
+    is_copy: bool = False
+    """A fork starts with the lines of another session, which paid for them."""
 
 
 _decode = msgspec.json.Decoder(_Line).decode
@@ -49,21 +60,33 @@ def _recognises(record: Record) -> bool:
     kind = str(record.get("type"))
     # Most releases add a kind of note about the session, such as `custom-title` or `last-prompt`.
     is_note = "-" in kind and "sessionId" in record and not has_content(layout_of(tuple(record)))
-    return is_line or (is_note and "message" not in record) or _BOOKKEEPING.get(kind) in record
+    is_note = is_note and (kind == "api-request-blob" or record.keys().isdisjoint(("message", "messages")))
+    is_streamed = kind in _STREAMED and "session_id" in record and "uuid" in record
+    is_streamed = is_streamed and ("subtype" in record or not has_content(layout_of(tuple(record))))
+    return is_line or is_note or is_streamed or _is_sidecar(record) or _BOOKKEEPING.get(kind) in record
+
+
+def _is_sidecar(record: Record) -> bool:
+    """Beside each sub-agent's transcript lies a `.meta.json` that describes it."""
+    return "agentType" in record and ("toolUseId" in record or record.keys() <= {"agentType", "description"})
 
 
 def _read(record: Record) -> Iterator[Fragment]:
-    if "type" not in record:
+    if "type" not in record and not _is_sidecar(record):
         raise BadRecordError("The record has no type, so it is no line of a Claude Code transcript.")
     raw = mapping(record.get("message"))
-    if not raw:
+    session, uuid = label(first(record, "sessionId", "session_id")), label(record.get("uuid"))
+    if session and record.get("modelUsage"):
+        yield Fragment(session, _TOTALS, msgspec.json.encode(_totals(record)))
+    if not raw or record.get("type") not in ("user", "assistant") or record.get("agentId") == _HOUSEKEEPING:
         return
-    session, uuid = label(record.get("sessionId")), label(record.get("uuid"))
+    if "parentUuid" not in record and "timestamp" not in record:
+        raise BadRecordError("The line has no time to order it by. Ingest the session's transcript instead.")
     if not session or not uuid:
         raise BadRecordError("The line has a message, but no sessionId or no uuid.")
     message = read_message(raw)
     is_injected = record.get("isMeta") or record.get("isCompactSummary")
-    if message.role == "user" and (is_injected or message.text.startswith(_NOT_THE_USER)):
+    if message.role == "user" and (is_injected or _NOT_THE_USER.match(message.text)):
         message.role = "system"
     is_typed = message.role == "user" and message.text
     line = _Line(
@@ -71,20 +94,33 @@ def _read(record: Record) -> Iterator[Fragment]:
         label(record.get("parentUuid")),
         to_micros(record.get("timestamp")) or 0,
         message,
-        bool(record.get("isSidechain")),
-        bool(record.get("isApiErrorMessage")),
+        bool(record.get("isSidechain") or record.get("parent_tool_use_id")),
+        bool(record.get("isApiErrorMessage") or record.get("error")),
         label(raw.get("id")),
         None if raw.get("model") == _NO_MODEL else label(raw.get("model")),
         tokens_in(raw.get("usage")),
         amount(record.get("costUSD")),
         label(record.get("version")),
         {"cwd": record.get("cwd"), "git_branch": record.get("gitBranch")} if is_typed else {},
+        "forkedFrom" in record or record.get("requestSessionId", session) != session,
     )
     yield Fragment(session, uuid, msgspec.json.encode(line))
 
 
+def _totals(record: Record) -> _Line:
+    """Read what a session has used so far, which is written each time that it exits."""
+    usages = list(map(mapping, mapping(record["modelUsage"]).values()))
+    sent = total(count(usage.get(key)) for usage in usages for key in _SENT)
+    tokens = sent, total(count(usage.get("outputTokens")) for usage in usages)
+    cost = (
+        None if record.get("hasUnknownModelCost") else amount(first(record, "totalCostUSD", "total_cost_usd"))
+    )
+    return _Line(_TOTALS, None, 0, Message(""), False, False, None, None, tokens, cost, None, {})
+
+
 def _assemble(session: str, payloads: Sequence[bytes]) -> Reading | None:
-    lines = _in_order([_decode(payload) for payload in payloads])
+    stored = [_decode(payload) for payload in payloads]
+    lines = _in_order([line for line in stored if line.uuid != _TOTALS])
     lines = lines[_first_request(lines) :]
     if not any(line.message.text or line.message.calls for line in lines):
         return None
@@ -100,12 +136,7 @@ def _assemble(session: str, payloads: Sequence[bytes]) -> Reading | None:
             message.text = f"{parts.get('name', '')} {parts.get('args', '')}".strip() or message.text
         if message.role != "assistant" or line.model:
             conversation.add(message, from_micros(line.at or None), is_aside=line.is_sidechain)
-    # Each line of a reply repeats its usage, and the count of output tokens grows as it is written.
-    replies = {
-        line.reply_id or line.uuid: line
-        for line in sorted(lines, key=lambda line: line.tokens[1] or 0)
-        if line.model
-    }.values()
+    replies = _paid_for(stored)
     start, end = from_micros(lines[0].at or None), from_micros(lines[-1].at or None)
     run = conversation.to_run(
         run_id=session,
@@ -123,6 +154,19 @@ def _assemble(session: str, payloads: Sequence[bytes]) -> Reading | None:
     )
     add_metadata(run, next((line.context for line in lines if line.context), {}))
     return Reading(run, open_since=end)
+
+
+def _paid_for(lines: list[_Line]) -> list[_Line]:
+    """Give the lines whose usage adds up to the session's: its totals, if they are up to date and its own."""
+    # Each line of a reply repeats its usage, and the count of output tokens grows as it is written.
+    replies = {
+        line.reply_id or line.uuid: line
+        for line in sorted(lines, key=lambda line: line.tokens[1] or 0)
+        if line.model and not line.is_copy
+    }.values()
+    received = sum(line.tokens[1] or 0 for line in replies)
+    totals = [line for line in lines if line.uuid == _TOTALS and (line.tokens[1] or 0) >= received]
+    return totals if totals and not any(line.is_copy for line in lines) else list(replies)
 
 
 def _in_order(lines: list[_Line]) -> list[_Line]:
@@ -154,7 +198,7 @@ def _first_request(lines: list[_Line]) -> int:
 
 CLAUDE_CODE = Format(
     name="claude-code",
-    description="Claude Code transcripts",
+    description="Claude Code transcripts and stream-json output",
     recognises=_recognises,
     read=_read,
     assemble=_assemble,

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from typing import Any
 from zipfile import ZipFile
 
@@ -25,6 +26,7 @@ else:
 
 _HEADERS = ("header.json", "_journal/start.json")  # The first is written only when the eval ends.
 _GRADES = {"C": "correct", "I": "incorrect", "P": "partial", "N": "incorrect"}
+_UNSCORED = ("grader_failed", "scoring_failed", "excluded")
 _ATTACHMENT = "attachment://"
 
 
@@ -70,7 +72,7 @@ def _sample(spec: Record, sample: Record) -> Reading:
     conversation = Conversation(label(asked))
     conversation.extend(_resolved(mappings(sample.get("messages")), mapping(sample.get("attachments"))))
     events = mappings(sample.get("events"))
-    usages = _usages(events) or list(map(mapping, mapping(sample.get("model_usage")).values()))
+    usages = _usages(sample, events)
     output = mapping(sample.get("output"))
     replies = [read_message(reply, "assistant").text for reply in response_messages(output)]
     error = error_text(sample.get("error"))
@@ -93,9 +95,12 @@ def _sample(spec: Record, sample: Record) -> Reading:
         cost_usd=total(amount(usage.get("total_cost")) for usage in usages),
     )
     own = {"sample_id": sample.get("id"), "epoch": sample.get("epoch"), "target": sample.get("target")}
-    add_metadata(run, mapping(sample.get("metadata")) | own | {"choices": sample.get("choices")})
+    own |= {"choices": sample.get("choices"), "limit": dig(sample, "limit", "type")}
+    add_metadata(run, mapping(sample.get("metadata")) | own)
     reading = Reading(run)
     add_marks(reading, _marks(spec, mapping(sample.get("scores"))), "inspect")
+    if sample.get("invalidation"):
+        reading.scores = []
     return reading
 
 
@@ -107,15 +112,15 @@ def _resolved(value: Any, attachments: Record) -> Any:
     return [_resolved(each, attachments) for each in value] if type(value) is list else value
 
 
-def _usages(events: list[Record]) -> list[Record]:
+def _usages(sample: Record, events: list[Record]) -> list[Record]:
     """Give the usage of each call before scoring began. A sample's own total includes its graders' calls."""
-    usages: list[Record] = []
-    for event in events:
-        if event.get("type") in ("scorer", "scorers") and usages:
-            break
-        if event.get("event") == "model" and (usage := mapping(dig(event, "output", "usage"))):
-            usages.append(usage)
-    return usages
+    if not any(event.get("event") == "model" and dig(event, "output", "usage") for event in events):
+        return list(map(mapping, mapping(sample.get("model_usage")).values()))
+    return [
+        mapping(dig(event, "output", "usage"))
+        for event in takewhile(lambda event: event.get("type") not in ("scorer", "scorers"), events)
+        if event.get("event") == "model" and event.get("role") != "grader"
+    ]
 
 
 def _input_tokens(usage: Record) -> int | None:
@@ -128,12 +133,13 @@ def _input_tokens(usage: Record) -> int | None:
 def _marks(spec: Record, scores: Record) -> Iterator[Mark]:
     # A number has no stated scale, but a scorer that is summed up as an accuracy scores from 0 to 1.
     shares = ["f1"] + [
-        scorer.get("name")
+        scorer.get("score_name") or scorer.get("name")
         for scorer in mappings(spec.get("scorers"))
         if any(str(metric.get("name")).endswith("accuracy") for metric in mappings(scorer.get("metrics")))
     ]
     for scorer, score in scores.items():
-        value = dig(score, "value")
+        reason = dig(score, "reason")
+        value = reason if reason in _UNSCORED else dig(score, "value")
         edits = [
             mapping(edit["provenance"]) for edit in mappings(dig(score, "history")) if edit.get("provenance")
         ]

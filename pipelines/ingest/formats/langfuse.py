@@ -10,20 +10,19 @@ from pipelines.ingest.reading.marks import UNIT, Mark, Source
 from pipelines.ingest.reading.spans import FAILED, KINDS, WHOLE_TRACE, Span, Traces
 from pipelines.ingest.reading.times import to_micros
 from pipelines.ingest.reading.traces import assembler
-from pipelines.ingest.reading.usage import Tokens, tokens_in
+from pipelines.ingest.reading.usage import Tokens, langfuse_tokens, tokens_in
 from pipelines.ingest.reading.values import (
     amount,
-    count,
-    decoded,
     dig,
     first,
+    from_cell,
     label,
     listed,
     mapping,
     mappings,
     number,
     sequence,
-    total,
+    unquoted,
 )
 
 _SOURCES: dict[str | None, Source] = {"EVAL": "machine", "ANNOTATION": "person"}
@@ -33,6 +32,7 @@ _MANAGED = re.compile(
     r"|context.?(precision|recall)",
     re.IGNORECASE,
 )
+_BOOLEANS = {"true": True, "false": False}
 _OTEL_DETAILS = ("attributes", "resourceAttributes", "scope")
 _OF_TRACES = ("bookmarked", "htmlPath")
 _OF_OBSERVATIONS = ("parentObservationId", "level", "usageDetails", "projectId")
@@ -60,7 +60,17 @@ def _is_observation(record: Record) -> bool:
 
 
 def _is_score(record: Record) -> bool:
-    return "traceId" in record and "dataType" in record and "source" in record
+    return "dataType" in record and "source" in record and ("traceId" in record or "projectId" in record)
+
+
+def _scored_trace(score: Record) -> str | None:
+    """Give None for a score of a session or an experiment."""
+    if not first(score, "traceId", "subject", "sessionId", "datasetRunId"):
+        raise BadRecordError(
+            "The score does not say what it is of. Export it with the field group `subject`."
+        )
+    subject = _fields(mapping(from_cell(score.get("subject"))))
+    return label(subject.get("id") if subject.get("kind") == "trace" else (score | subject).get("traceId"))
 
 
 def _recognises(record: Record) -> bool:
@@ -75,10 +85,10 @@ def _read(record: Record) -> Iterator[Fragment]:
     for row in map(_fields, listed(record, "data")):
         try:
             if _is_score(row):
-                if trace_id := label(row["traceId"]):  # Else it is of a session or a data set.
+                if trace_id := _scored_trace(row):
                     traces.add(trace_id, Span(WHOLE_TRACE, marks=[_mark(row)]))
             elif "traceId" in row:
-                traces.add(label(row["traceId"]), _observation(row))
+                traces.add(label(row["traceId"]), _lone_observation(row))
             else:
                 _add_trace(traces, _fields(mapping(row.get("trace")) or row), row)
         except BadRecordError as fault:
@@ -116,8 +126,7 @@ def _of_trace(span: Span, record: Record) -> Span:
 
 
 def _content(value: Any) -> Any:
-    """Text may be encoded as JSON, but an answer that merely reads as a number is still text."""
-    return decoded(value) if type(value) is str and value.startswith('"') else value or None
+    return unquoted(value) or None
 
 
 def _observation(record: Record) -> Span:
@@ -145,22 +154,23 @@ def _observation(record: Record) -> Span:
     # Langfuse writes a cost of 0 where it knows no price.
     cost = dig(record, "costDetails", "total") or first(record, "calculatedTotalCost", "totalCost")
     span.cost_usd = amount(cost) or None
-    if span.parent is None and "traceName" in record:
-        _of_trace(span, record).agent = label(record["traceName"])
+    return span
+
+
+def _lone_observation(record: Record) -> Span:
+    """Where observations come without their trace, the root carries the trace's fields."""
+    span = _observation(record)
+    if span.parent is None or str(record.get("isRootObservation")).lower() == "true":
+        _of_trace(span, record).app = span.name
+        span.agent = label(record.get("traceName")) or span.agent
     return span
 
 
 def _tokens(record: Record) -> Tokens:
-    """Langfuse splits cached and reasoning tokens off, under names with `input` or `output` in them."""
-    details = mapping(record.get("usageDetails"))
-    sent, received = (
-        total(count(tokens) for name, tokens in details.items() if side in name)
-        for side in ("input", "output")
-    )
-    if sent is None and received is None:
-        sent, received = tokens_in(details or record.get("usage") or (record.get("promptTokens") and record))
-    elif (whole := count(details.get("total"))) and (sent or 0) + (received or 0) > whole:
-        sent, received = tokens_in(details)  # This producer's details are parts of its totals.
+    if details := mapping(from_cell(record.get("usageDetails"))):
+        sent, received = langfuse_tokens(details)
+    else:
+        sent, received = tokens_in(record.get("usage") or (record.get("promptTokens") and record))
     return (sent, received) if sent or received else (None, None)
 
 
@@ -168,8 +178,8 @@ def _mark(score: Record) -> Mark:
     name = label(score.get("name")) or "score"
     source = _SOURCES.get(label(score.get("source")))
     value: Any = number(score.get("value"))
-    if score.get("dataType") == "BOOLEAN" and value is not None:
-        value = bool(value)
+    if score.get("dataType") == "BOOLEAN":
+        value = _BOOLEANS.get(str(score.get("value")).lower()) if value is None else bool(value)
     elif score.get("dataType") not in ("NUMERIC", None):
         value = first(score, "stringValue", "longStringValue", "value")
     return Mark(

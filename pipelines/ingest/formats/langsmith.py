@@ -33,7 +33,8 @@ def _is_feedback(record: Record) -> bool:
 
 
 def _rows(record: Record) -> list[Record]:
-    return [row for key in _LISTS for row in mappings(record.get(key))] or [record]
+    rows = [row for key in _LISTS for row in mappings(record.get(key))]
+    return rows or [mapping(record.get("root_run")) or record]
 
 
 def _recognises(record: Record) -> bool:
@@ -52,7 +53,8 @@ def _read(record: Record) -> Iterator[Fragment]:
                 continue
             # The dotted order is the path from the root: each part is a time, `Z`, and a run's id.
             path = [part.partition("Z")[2] for part in (label(row.get("dotted_order")) or "").split(".")]
-            span = _span(row, path[-1], parent or (path[-2] if len(path) > 1 else None))
+            above = path[:-1] or sequence(row.get("parent_run_ids"))
+            span = _span(row, path[-1], parent or (label(above[-1]) if above else None))
             trace_id = label(row.get("trace_id")) or trace_id or path[0] or (None if span.parent else span.id)
             traces.add(trace_id, span)
             waiting += [(child, trace_id, span.id) for child in mappings(row.get("child_runs"))]
@@ -73,7 +75,7 @@ def _span(row: Record, path_id: str, parent: str | None) -> Span:
         to_micros(row.get("start_time")),
         to_micros(row.get("end_time")),
         error_text(row.get("error")),
-        kind=KINDS.get(str(row["run_type"]), "other") if row.get("run_type") else None,
+        kind=KINDS.get(str(row["run_type"]).lower(), "other") if row.get("run_type") else None,
         input=from_cell(row.get("inputs")) or None,
         output=outputs or row.get("outputs") or None,
         model=label(outputs.get("model") or metadata.get("ls_model_name")),
@@ -85,6 +87,7 @@ def _span(row: Record, path_id: str, parent: str | None) -> Span:
     if span.parent is None:
         span.agent = label(first(metadata, "agent_name", "lc_agent_name"))
         span.app = span.name
+        span.session = label(row.get("thread_id"))
         span.version = label(first(metadata, "version", "revision_id"))
         span.metadata = metadata | {"tags": sequence(row.get("tags"))}
         if references := row.get("reference_outputs"):

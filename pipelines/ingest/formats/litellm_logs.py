@@ -25,6 +25,7 @@ def _read(record: Record) -> Iterator[Reading]:
         kind="llm",
         input=_shown(record.get("messages")) or _shown(record.get("proxy_server_request")),
         output=None if "embedding" in call_type else _shown(record.get("response")),
+        system=_shown(dig(record, "model_parameters", "instructions")),
         app=label(first(metadata, "user_api_key_alias", "user_api_key_team_alias")),
         session=label(first(record, "session_id", "trace_id")),
         model=label(record.get("model")),
@@ -57,9 +58,10 @@ def _shown(content: Any) -> Any:
 
 
 def _cost(record: Record) -> float | None:
-    """LiteLLM writes 0 for a model that it has no price for."""
+    """LiteLLM writes 0 for a model that it has no price for, and may make up an entry with prices of 0."""
     cost = amount(first(record, "response_cost", "spend"))
-    return cost if cost or dig(record, "model_map_information", "model_map_value") else None
+    is_priced = dig(record, "model_map_information", "model_map_value", "input_cost_per_token")
+    return cost if cost or is_priced or str(record.get("cache_hit")) == "True" else None
 
 
 LITELLM = Format(

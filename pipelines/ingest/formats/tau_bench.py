@@ -14,7 +14,7 @@ from pipelines.ingest.reading.values import amount, dig, error_text, label, mapp
 from pipelines.run import Run
 
 _END_OF_CHAT = "###STOP###"
-_TAU2_FAULTS = ("too_many_errors", "agent_error", "infrastructure_error", "max_steps")
+_TAU2_STOPS = ("user_stop", "agent_stop")
 
 
 def _recognises(record: Record) -> bool:
@@ -41,7 +41,7 @@ def _read_tau2(record: Record) -> Iterator[Reading]:
             if message.get("requestor") != "user"
         ]
         ending = label(simulation.get("termination_reason"))
-        run = _chat(messages, simulation, ending if ending in _TAU2_FAULTS else None)
+        run = _chat(messages, simulation, None if ending in _TAU2_STOPS else ending)
         run.run_id = label(simulation.get("id")) or ""
         run.agent = label(dig(record, "info", "environment_info", "domain_name")) or ""
         run.model = label(dig(record, "info", "agent_info", "llm"))

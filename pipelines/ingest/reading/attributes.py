@@ -7,18 +7,18 @@ from typing import Any, NamedTuple
 
 from pipelines.ingest.reading.marks import Mark
 from pipelines.ingest.reading.spans import FAILED, KINDS, Span
-from pipelines.ingest.reading.usage import tokens_in
+from pipelines.ingest.reading.usage import langfuse_tokens, tokens_in
 from pipelines.ingest.reading.values import (
     amount,
     count,
     decoded,
-    dig,
     first,
     from_cell,
     label,
     mapping,
     parsed,
     total,
+    unquoted,
 )
 
 Attributes = dict[str, Any]
@@ -46,7 +46,8 @@ _SPELLINGS = {
     "entity": "traceloop.entity.name",
     "agent": "gen_ai.agent.name agent.name agent_name",
     "app": "traceloop.workflow.name gen_ai.workflow.name langfuse.trace.name ai.telemetry.functionId",
-    "version": "gen_ai.agent.version",
+    "version": "gen_ai.agent.version langfuse.version",
+    "release": "langfuse.release",
     "session": "gen_ai.conversation.id session.id langfuse.session.id",
     "model": "gen_ai.response.model llm.model_name ai.response.model langfuse.observation.model.name",
     "asked_model": "gen_ai.request.model ai.model.id",
@@ -54,7 +55,8 @@ _SPELLINGS = {
         ai.usage.promptTokens ai.usage.inputTokens""",
     "output_tokens": """gen_ai.usage.output_tokens gen_ai.usage.completion_tokens llm.token_count.completion
         ai.usage.completionTokens ai.usage.outputTokens""",
-    "usage": "langfuse.observation.usage_details",
+    "split_usage": "langfuse.observation.usage_details",
+    "costs": "langfuse.observation.cost_details",
     "cost": "llm.cost.total gen_ai.usage.cost gen_ai.usage.total_cost gen_ai.cost.total_cost operation.cost",
     "input_cost": "gen_ai.usage.input_cost llm.cost.prompt cost_prompt",
     "output_cost": "gen_ai.usage.output_cost llm.cost.completion cost_completion",
@@ -86,6 +88,7 @@ _LISTED = re.compile(
 )
 _USERS_PREFIX = re.compile(
     r"(metadata|traceloop\.association\.properties|langfuse\.trace\.metadata|ai\.telemetry\.metadata)\."
+    r"|langfuse\.(trace\.(?=tags$)|experiment\.item\.(?=expected_output$)|(?=environment$))"
 )
 _PLUMBING = re.compile(
     r"(gen_ai|llm|ai|input|output|tool|embedding|retrieval|reranker|graph|openinference|traceloop|langfuse"
@@ -164,7 +167,7 @@ def add_attributes(span: Span, attributes: Attributes, events: list[tuple[Any, A
     span.kind = span.kind or kind or ("other" if named or has_content else None)
     span.agent = label(get("agent") or (kind == "agent" and (get("entity") or span.name)))
     span.app = label(get("app")) or span.app
-    span.version = label(get("version")) or span.version
+    span.version = label(get("version") or get("release")) or span.version
     span.session = label(get("session"))
     span.system = get("system")
     span.error = span.error or label(get("error_type"))
@@ -191,17 +194,12 @@ def _gathered(attributes: Attributes, span: Span) -> Attributes:
             elif leaf:
                 if span.metadata is None:
                     span.metadata = {}
-                span.metadata[leaf] = value
+                span.metadata[leaf] = unquoted(parsed(value)) if key.startswith("langfuse.") else value
             else:
                 found[slot] = decoded(value)
     for side in ("input", "output"):
-        text = found.get(side)
-        if (
-            type(text) is str
-            and text[:1] == '"'
-            and attributes.get(f"{side}.mime_type") == "application/json"
-        ):
-            found[side] = decoded(text)
+        if side in found and attributes.get(f"{side}.mime_type") == "application/json":
+            found[side] = unquoted(found[side])
     for slot, items in lists.items():
         found[slot] = _in_order(items) if slot == "documents" else list(map(_message, _in_order(items)))
     return found
@@ -277,7 +275,7 @@ def _add_tool(span: Span, found: Attributes, tool: str | None) -> None:
         return
     span.call_id = label(found.get("call_id"))
     span.input = first(found, "args", "input")
-    span.output = first(found, "result", "output")
+    span.output = _blocks(unquoted(found["result"])) if "result" in found else found.get("output")
     if span.input is None:
         span.input = _event_content(found.get("request"))
     if span.output is None:
@@ -301,10 +299,14 @@ def _add_usage(span: Span, found: Attributes) -> None:
     get = found.get
     if "usage" in found:
         span.input_tokens, span.output_tokens = tokens_in(found["usage"])
+    elif "split_usage" in found:
+        span.input_tokens, span.output_tokens = langfuse_tokens(found["split_usage"])
     elif "input_tokens" in found or "output_tokens" in found:
         span.input_tokens, span.output_tokens = count(get("input_tokens")), count(get("output_tokens"))
     if "cost" in found or "costs" in found:
-        span.cost_usd = amount(get("cost", dig(get("costs"), "total_cost")))
+        costs = mapping(get("costs"))
+        whole = get("cost", first(costs, "total_cost", "total"))
+        span.cost_usd = total(map(amount, costs.values())) if whole is None else amount(whole)
     elif "input_cost" in found or "output_cost" in found:
         span.cost_usd = total((amount(get("input_cost")), amount(get("output_cost"))))
     if "first_chunk" in found and span.start and (seconds := amount(found["first_chunk"])) is not None:

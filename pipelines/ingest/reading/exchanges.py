@@ -1,6 +1,7 @@
 """Finds the messages in a request to a model, and in its response."""
 
 import re
+from itertools import filterfalse
 from typing import Any
 
 from pipelines.ingest.reading.conversation import Conversation
@@ -31,13 +32,20 @@ def as_messages(value: Any) -> list[Any]:
 def request_messages(request: Any) -> list[Any]:
     request = parsed(request)
     if type(request) is not dict or is_message(request):
-        return as_messages(request)
+        return list(filterfalse(_is_tool_definition, as_messages(request)))
     listed = parsed(first(request, "messages", "contents", "input", "prompt"))
     messages = as_messages(listed)
     if not messages and type(listed) is str and "model" in request:
         messages = [{"role": "user", "content": listed}]
     system = first(request, "system", "instructions") or dig(request.get("config"), "system_instruction")
     return [{"role": "system", "content": system}, *messages] if system and messages else messages
+
+
+def _is_tool_definition(message: Any) -> bool:
+    """Langfuse's LangChain handler logs each tool that is on offer as a tool's message."""
+    content = message.get("content") if type(message) is dict else None
+    is_schema = type(content) is dict and not content.keys().isdisjoint(("function", "input_schema"))
+    return is_schema and message.get("role") == "tool" and len(message) == 2
 
 
 def response_messages(response: Any) -> list[Any]:

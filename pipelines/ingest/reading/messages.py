@@ -5,6 +5,7 @@ Responses, Anthropic, Bedrock, Gemini, the GenAI conventions, LangChain, Inspect
 """
 
 from collections.abc import Callable
+from itertools import groupby
 from typing import Any
 
 import msgspec
@@ -20,6 +21,7 @@ ROLES = {
     "tool-call": "assistant",
 }
 _ITEM_ENDINGS = ("_call", "_call_output", "reasoning")
+_VERCEL_OUTPUTS = ("text", "json", "content", "error-text", "error-json")
 
 
 class Call(msgspec.Struct, gc=False):
@@ -81,7 +83,7 @@ def read_message(raw: Any, default_role: str = "user") -> Message:
     if type(content) is str:
         message.text = content
     elif content:
-        for block in content if type(content) is list else [content]:
+        for block in _rejoined(content) if type(content) is list else [content]:
             _add_block(message, block)
     if message.role == "tool":
         if not message.results:
@@ -100,6 +102,17 @@ def plain(content: Any) -> Any:
     return "\n".join(map(str, texts)) if all(type(text) is str for text in texts) else content
 
 
+def _rejoined(blocks: list[Any]) -> list[Any]:
+    """Anthropic cuts a sentence into blocks wherever a citation starts or ends."""
+    if len(blocks) < 2 or not any(type(block) is dict and block.get("citations") for block in blocks):
+        return blocks
+    return [
+        each
+        for is_text, group in groupby(blocks, _is_text_block)
+        for each in (["".join(as_text(block.get("text")) for block in group)] if is_text else group)
+    ]
+
+
 def _is_text_block(block: Any) -> bool:
     return type(block) is dict and (len(block) == 1 or str(block.get("type")).endswith("text"))
 
@@ -116,8 +129,8 @@ def _add_reply_fields(message: Message, raw: dict[str, Any]) -> None:
         message.calls = tuple(map(_call, mappings(listed)))
     elif raw.get("function_call"):
         message.calls = (_call(mapping(raw["function_call"])),)
-    message.say(raw.get("refusal"))
-    message.reasoning = message.reasoning or label(raw.get("reasoning_content")) or ""
+    message.say(raw.get("refusal") or dig(raw.get("audio"), "transcript"))
+    message.reasoning = message.reasoning or label(first(raw, "reasoning_content", "reasoning")) or ""
 
 
 def _call(raw: dict[str, Any]) -> Call:
@@ -131,8 +144,11 @@ def _call(raw: dict[str, Any]) -> Call:
 
 
 def _tool_result(raw: dict[str, Any], output: Any) -> Result:
-    output = plain(output)
     error = error_text(raw.get("error"))
+    if type(output) is dict and output.keys() == {"type", "value"} and output["type"] in _VERCEL_OUTPUTS:
+        error = first_line(output["value"]) if output["type"].startswith("error") else error
+        output = output["value"]
+    output = plain(output)
     if error is None and (raw.get("is_error") or raw.get("isError") or raw.get("status") == "error"):
         error = first_line(output)
     elif error is None and type(output) is str and output.startswith("Error:") and "is_error" not in raw:
@@ -158,7 +174,7 @@ def _responses_item(item: dict[str, Any], kind: str) -> Message:
         return Message("assistant", calls=(call,))
     # The provider ran this tool itself, so the call and its result are one item.
     call.name = call.name or kind.removesuffix("_call")
-    call.args = call.args or first(item, "queries", "code")
+    call.args = call.args or first(item, "queries", "code", "operation")
     output = first(item, "output", "outputs", "results", "result")
     has_ended = output is not None or item.get("error")
     return Message("assistant", calls=(call,), results=(_tool_result(item, output),) if has_ended else ())
@@ -218,9 +234,10 @@ _RESULTS = ("tool_result", "tool_call_response", "tool-result", "toolResult")
 _BLOCKS: dict[str, Callable[[Message, dict[str, Any]], None]] = {
     **dict.fromkeys(("text", "input_text", "output_text", "refusal"), _add_text),
     **dict.fromkeys(("thinking", "redacted_thinking", "reasoning", "reasoningContent"), _add_reasoning),
+    "compaction": _add_reasoning,
     **dict.fromkeys((*_CALLS, "function_call", "functionCall", "server_tool_call"), _add_call),
     **dict.fromkeys(
         (*_RESULTS, "function_response", "functionResponse", "server_tool_call_response"), _add_result
     ),
-    "cachePoint": lambda message, block: None,
+    **dict.fromkeys(("cachePoint", "fallback", "mcp_tool_listing"), lambda message, block: None),
 }

@@ -4,7 +4,7 @@ from collections import deque
 from typing import Any
 
 from pipelines.ingest.reading.conversation import OpenCalls
-from pipelines.ingest.reading.messages import first_line
+from pipelines.ingest.reading.messages import Result, first_line
 from pipelines.ingest.reading.span_content import (
     newest_messages,
     read_answer,
@@ -33,6 +33,7 @@ class SpanSteps:
         self._by_id: dict[str | None, Step] = {}
         self._by_name: dict[str | None, deque[Step]] = {}
         self._ran: list[tuple[Step, Span]] = []
+        self._latest_ids: list[str | None] = []
         self._has_unasked = False
         self._prompt = run.input
         has_tool_spans = any(span.kind == "tool" for span in tree.spans)
@@ -63,9 +64,9 @@ class SpanSteps:
     def _add_call(self, span: Span, *, is_opening: bool) -> None:
         prompt = span.input if is_opening else None
         if span.input is not None and not is_opening:
-            for message in newest_messages(span.input):
-                for result in message.results:
-                    self._open.close(result)
+            newest = newest_messages(span.input)
+            self._close([result for message in newest for result in message.results])
+            for message in newest:
                 if message.role == "user" and message.text:
                     prompt = message.text
         reply = read_reply(span.output)
@@ -77,12 +78,22 @@ class SpanSteps:
         self.steps.append(step)
         self.replies[span.id] = reply.text
         if reply.calls:
+            self._latest_ids = [call.id for call in reply.calls]
             for call, asked in zip(reply.calls, self._open.open(reply.calls), strict=True):
                 self.steps.append(asked)
                 self._asked[id(asked)] = self._by_id[call.id] = asked
                 self._by_name.setdefault(call.name, deque()).append(asked)
             for result in reply.results:
                 self._open.close(result)
+
+    def _close(self, results: list[Result]) -> None:
+        # Google's ADK makes ids from a part's place in its message, so a call's and its result's may differ.
+        is_in_order = len(results) == len(self._latest_ids) and any(
+            result.call_id not in self._by_id for result in results
+        )
+        for position, result in enumerate(results):
+            result.call_id = self._latest_ids[position] if is_in_order else result.call_id
+            self._open.close(result)
 
     def _add_tool(self, span: Span) -> None:
         step = self._asked.pop(id(self._by_id.get(span.call_id)), None) if span.call_id else None

@@ -17,7 +17,7 @@ from pipelines.ingest.reading.values import first, label, parsed
 from pipelines.run import Run, Step
 
 _UNNAMED = "Agent workflow"  # What OpenAI's Agents SDK calls every trace.
-_FRAMEWORK_NOISE = re.compile(r"ls_|lc_|langgraph_|checkpoint_|LANGSMITH_|LANGCHAIN_")
+_FRAMEWORK_NOISE = re.compile(r"ls_|lc_|langgraph_|checkpoint_|LANGSMITH_|LANGCHAIN_|usage_metadata$")
 
 
 def assembler(tool: str) -> Callable[[str, Sequence[bytes]], Reading | None]:

@@ -3,12 +3,14 @@
 from collections.abc import Collection
 from typing import Any
 
+import xxhash
+
 from pipelines.ingest.formats import Record
 from pipelines.ingest.reading.metadata import add_metadata
 from pipelines.ingest.reading.times import to_time
 from pipelines.ingest.reading.usage import tokens_in
 from pipelines.ingest.reading.values import amount, count, error_text, first, label, mapping
-from pipelines.run import Run
+from pipelines.run import Run, as_text
 
 _FIELDS: dict[str, tuple[Any, ...]] = {
     "run_id": (label, "run_id", "id"),
@@ -36,6 +38,11 @@ _NOT_CONTEXT = frozenset(
 def has_own_fields(record: Record) -> bool:
     """Tell a run in the product's own format, which may carry messages too, from a transcript."""
     return "input" in record or "output" in record
+
+
+def id_from_opening(*parts: Any) -> str:
+    """Give an id to a trajectory that is saved again after each step. A time must be among the parts."""
+    return xxhash.xxh3_64_hexdigest(as_text(parts).encode())
 
 
 def add_side_fields(run: Run, record: Record, read: Collection[str] = ()) -> None:

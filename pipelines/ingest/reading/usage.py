@@ -23,3 +23,16 @@ def tokens_in(usage: Any) -> Tokens:
     if "prompt_tokens" not in usage and "total_tokens" not in usage:
         sent = total([sent, *(count(usage.get(key)) for key in _ANTHROPIC_CACHE)])
     return sent, count(first(usage, *_OUTPUT))
+
+
+def langfuse_tokens(details: Any) -> Tokens:
+    """Langfuse splits cached and reasoning tokens off, under names with `input` or `output` in them."""
+    details = mapping(details)
+    sent, received = (
+        total(count(tokens) for name, tokens in details.items() if side in name)
+        for side in ("input", "output")
+    )
+    whole = count(first(details, "total", "total_tokens"))
+    # Some producers' details are parts of their totals, or have a provider's own names.
+    is_split = (sent or received) and not (whole and (sent or 0) + (received or 0) > whole)
+    return (sent, received) if is_split and "prompt_tokens" not in details else tokens_in(details)

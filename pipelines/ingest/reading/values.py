@@ -44,6 +44,11 @@ def decoded(value: Any) -> Any:
         return value
 
 
+def unquoted(value: Any) -> Any:
+    """Read a text that may be encoded as JSON. One that merely reads as a number is still text."""
+    return decoded(value) if type(value) is str and value.startswith('"') else value
+
+
 def mapping(value: Any) -> dict[str, Any]:
     if type(value) is str:
         value = parsed(value)
