@@ -1,6 +1,7 @@
 """Turns files and frames into tasks for workers, passing over what was read before."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -40,6 +41,8 @@ class Feed:
         self.refusals: dict[str, UnreadableError] = {}
         """Files that are read no further, and get no bookmark. The caller adds those that workers refuse."""
         self.unfinished: list[str] = []
+        self.continued: list[str] = []
+        """Last rows that were taken as whole, and have grown since."""
         self.unchanged_files = 0
         self.kept_agents: dict[str, str] = {}
         """Files for which `--agent` came too late."""
@@ -93,6 +96,8 @@ class Feed:
                 stream, length if is_cut_off else size, line, is_unfinished=is_cut_off
             )
         else:
+            if _was_cut(stream, opening.known_bytes):
+                self.continued.append(f"{source.name}:{opening.known_lines + 1}")
             is_growing = is_recent and _is_appended_to(stream, size, opening.known_bytes)
             pieces = containers.cut(stream, size, self._names, is_growing=is_growing)
         file = FileFacts(
@@ -139,4 +144,11 @@ class Feed:
 def _is_appended_to(stream: IO[bytes], size: int, known_bytes: int) -> bool:
     """Tell a table that a logger is writing from one that was saved with no line break at its end."""
     stream.seek(max(known_bytes - 1, 0))
-    return size % _BUFFER_BYTES == 0 or (known_bytes > 0 and stream.read(1) == b"\n")
+    has_ended_lines = known_bytes > 0 and stream.read(1) == b"\n"
+    return size % _BUFFER_BYTES == 0 or has_ended_lines or _was_cut(stream, known_bytes)
+
+
+def _was_cut(stream: IO[bytes], known_bytes: int) -> bool:
+    """Say whether the part of a file that was read before ended inside a table's row."""
+    stream.seek(max(known_bytes - 1, 0))
+    return known_bytes > 0 and re.fullmatch(rb"[^\r\n}][^\r\n]", stream.read(2)) is not None

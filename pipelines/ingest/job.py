@@ -179,6 +179,11 @@ class _Job:
             ),
             (result.deleted, "Runs left out because they were deleted from the lake", []),
             (len(feed.unfinished), "Records still being written, which are read next time", feed.unfinished),
+            (
+                len(feed.continued),
+                "Rows that were cut short when last read. With no id, the short run stays until deleted",
+                feed.continued,
+            ),
             (len(self._skipped), "Files passed over because they are no logs", self._skipped),
             (
                 len(feed.kept_agents),

@@ -176,3 +176,13 @@ def test_a_folder_s_lake_and_readme_are_not_taken_for_logs(lake, log, tmp_path):
     done = lake.ingest(tmp_path)
     assert (done.files, done.added, done.rejected) == (2, 0, 0)
     assert "README.md" in done.notes[0]
+
+
+def test_a_csv_row_that_proves_to_have_been_cut_is_named_and_later_ones_wait(lake, tmp_path):
+    (sheet := tmp_path / "answers.csv").write_text("question,answer\nOne?,It i")
+    lake.ingest(sheet)
+    append(sheet, "s so\nTwo?,No")
+    assert any("cut short" in note and "answers.csv:2" in note for note in lake.ingest(sheet).notes)
+    append(sheet, "t yet\n")
+    lake.ingest(sheet)
+    assert lake.sql("select output from runs where input = 'Two?'").rows() == [("Not yet",)]

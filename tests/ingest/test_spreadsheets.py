@@ -152,3 +152,20 @@ def test_labels_and_their_reasons_are_kept_from_judges(lake, tmp_path):
     run = lake.run(lake.sql("select run_id from runs").item())
     assert (run.context, run.expected) == (seen, {"answer": "Paris"})
     assert run.outcome.keys() == labels.keys()
+
+
+@pytest.mark.parametrize("place", ["columns", "metadata", "nested"])
+def test_what_eval_tools_call_their_results_is_kept_from_judges(lake, tmp_path, place):
+    names = "gpt4_label explanation safety/value safety/rationale faithfulness context_recall is_resolved"
+    fields = dict.fromkeys(names.split(), "GIVEAWAY") | {"tier": "pro", "refund_reason": "late"}
+    beside = {"columns": fields, "metadata": {"metadata": fields}, "nested": {"review": fields}}[place]
+    (file := tmp_path / "a.jsonl").write_text(json.dumps({"input": "Capital?", **beside}))
+    lake.ingest(file)
+    context, outcome = map(json.loads, lake.sql("select context, outcome from runs").row(0))
+    assert context.get("review", context) == {"tier": "pro", "refund_reason": "late"}
+    assert len(outcome) == len(names.split())
+
+
+def test_any_column_can_be_named_as_the_outcome(lake, sheet):
+    lake.ingest(sheet("input,edit_types\nSum up.,negation\n"), map={"outcome": "edit_types"})
+    assert lake.sql("select context, outcome from runs").rows() == [("{}", '{"outcome":"negation"}')]

@@ -179,6 +179,8 @@ def _read_sheet(sheet: Sheet, layout: Layout, spelling: Spelling) -> Iterator[tu
                 setattr(run, field, value)
     as_key = str if sheet.separator is None else plain_name
     others = [(as_key(name) or name, sheet.columns[index]) for name, index in layout.others.items()]
+    # A `context` was written for judges and rules. A `metadata` holds whatever was logged.
+    is_free_form = "context" in given and plain_name(sheet.header[layout.fields["context"]]) == "metadata"
     for row, (line, run) in enumerate(zip(sheet.lines, runs, strict=True)):
         if run.input is None and run.output is None:
             if all(column[row] is None for column in sheet.columns):
@@ -187,7 +189,10 @@ def _read_sheet(sheet: Sheet, layout: Layout, spelling: Spelling) -> Iterator[tu
         if row in bad:
             yield Reject(line, bad[row], run.run_id or None)
             continue
-        if not _OUTCOMES.isdisjoint(run.context):
+        if is_free_form:
+            metadata, run.context = run.context, {}
+            add_metadata(run, metadata)
+        elif not _OUTCOMES.isdisjoint(run.context):
             run.outcome |= {key: run.context.pop(key) for key in list(run.context) if key in _OUTCOMES}
         if others:
             add_metadata(run, {name: column[row] for name, column in others})

@@ -10,9 +10,11 @@ from pipelines.run import Run, as_text
 _OUTCOME = re.compile(
     r"(^|_)(rewards?|scores?|assessments?|feedback|ratings?|verdicts?|grades?|evals?|evaluations?|annotations?)(_|$)"
     r"|(^|_)(acceptable|annotator\d*|judge|judge?ments?|grader|winner|correct|correctness)(_|$)"
-    r"|^(outcome|resolved|passed|success|((human|gold|true)_)?label)$"
+    r"|(^|_)(accuracy|exact_match|f1|faithfulness|groundedness|hallucinat[a-z]+|relevancy|thumbs|verifier)(_|$)"
+    r"|(^|_)(context_(precision|recall)|labels?)$"
+    r"|^(is_)?(outcome|resolved|pass|passed|success|successful|stars)$"
 )
-_REASONS = re.compile(r"(.+[_.])(reason|reasoning|rationale|explanation|critique)s?", re.IGNORECASE)
+_REASONS = re.compile(r"(.+[_./ ])?(reason|reasoning|rationale|explanation|critique)s?", re.IGNORECASE)
 _CREDENTIAL = re.compile(
     r"api_?key|(secret|public|private|access)_?key|key_hash|(^|_)(secret|password|authorization|cookie|headers)$"
     r"|(^|_)token$"
@@ -41,6 +43,7 @@ def add_metadata(run: Run, metadata: dict[str, Any]) -> None:
 
     Keys, their hashes and request headers are dropped.
     """
+    others = {}
     for key, value in metadata.items():
         if value is None or value in ("", [], {}):
             continue
@@ -48,19 +51,20 @@ def add_metadata(run: Run, metadata: dict[str, Any]) -> None:
             setattr(run, _OWN_FIELDS[key], as_text(value))
         elif key in _EXPECTED and mapping(value):
             run.expected.update(mapping(value))
-        elif key in _EXPECTED or key in _ANSWERS:
+        elif key in _EXPECTED or key.removesuffix("/value") in _ANSWERS:
             run.expected["answer"] = value
-        elif _explains_an_outcome(key, metadata):
-            run.outcome[key] = value
         else:
-            for name, kept in _without_outcomes({key: value}, run.outcome, "").items():
-                _put(run.context, name, kept)
+            others[key] = value
+    for key, kept in _without_outcomes(others, run.outcome, "").items():
+        _put(run.context, key, kept)
 
 
 def _explains_an_outcome(key: str, fields: dict[str, Any]) -> bool:
-    """Beside a `gpt4_verdict`, a `gpt4_reasoning` gives the verdict away."""
+    """Beside a `gpt4_verdict`, a `gpt4_reasoning` gives the verdict away. So does a bare `reason`."""
     match = _REASONS.fullmatch(key)
-    return bool(match and any(name.startswith(match[1]) and _meaning(name) is _OUTCOME for name in fields))
+    return bool(
+        match and any(name.startswith(match[1] or "") and _meaning(name) is _OUTCOME for name in fields)
+    )
 
 
 def _put(context: dict[str, Any], key: str, value: Any) -> None:
@@ -80,14 +84,15 @@ def _without_outcomes(value: Any, outcome: dict[str, Any], path: str) -> Any:
     kept = {}
     for key, inner in value.items():
         meaning = _meaning(key)
-        if meaning is _OUTCOME:
+        if meaning is _OUTCOME or (meaning is _REASONS and _explains_an_outcome(key, value)):
             outcome[path + key] = inner
-        elif meaning is None:
+        elif meaning is not _CREDENTIAL:
             kept[key] = _without_outcomes(inner, outcome, f"{path}{key}.")
     return kept
 
 
 @lru_cache(maxsize=4096)
 def _meaning(key: str) -> re.Pattern[str] | None:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[-. ]", "_", key).lower()
-    return next((pattern for pattern in (_CREDENTIAL, _OUTCOME) if pattern.search(words)), None)
+    # MLflow's tables of results have `safety/value` and `safety/rationale`.
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[-./ ]", "_", re.sub(r"/value$", "_score", key)).lower()
+    return next((pattern for pattern in (_CREDENTIAL, _OUTCOME, _REASONS) if pattern.search(words)), None)
