@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from warehouse.commits import Commit
 from warehouse.delta import DeltaLogs
-from warehouse.engine import literal, read_sql, view_names, without_comments
+from warehouse.engine import failure_behind, literal, read_sql, view_names, without_comments
 from warehouse.errors import StorageError
 from warehouse.files import GRACE, DataFile
 from warehouse.location import Location
@@ -52,6 +52,11 @@ class Snapshot:
         self._defined: set[str] = set()
         self._lock = RLock()
 
+    @property
+    def version(self) -> str:
+        """Differs after any write, and for another lake that is made at the same place."""
+        return f"{self.location.created_at} {self.commit.number}"
+
     def query(self, name: str, /, **values: Any) -> pa.Table:
         """Run `warehouse/sql/<name>.sql`."""
         return self.sql(read_sql(name), **values)
@@ -82,6 +87,10 @@ class Snapshot:
                 is_old = datetime.now(UTC) - self.taken_at > GRACE
                 cause = "this view of it is over an hour old. Ask for a new one." if is_old else error
                 raise StorageError(f"Cannot read the lake at {self.location}: {cause}") from error
+            except duckdb.Error as error:
+                if failure := failure_behind(error):
+                    raise failure from error
+                raise
             finally:
                 for name in frames:
                     self.connection.unregister(name)

@@ -3,11 +3,11 @@
 import random
 from collections import defaultdict
 from datetime import UTC, date, datetime, time, timedelta
-from zoneinfo import ZoneInfo
 
 import pytest
 
 from tests.support.rows import a_run, a_verdict, store_runs, store_verdicts
+from warehouse import zones
 from warehouse.tables.people import HUMAN_GRADES
 
 RUBRICS = {"q": ["accuracy", "tone"], "second": ["accuracy"], "numbers": ["figures"]}
@@ -129,13 +129,13 @@ def check(view, current, previous):
 @pytest.mark.parametrize(("changing_zone", "around"), CLOCK_CHANGES)
 def test_every_figure_agrees_with_plain_python(lake, changing_zone, around):
     rng = random.Random(changing_zone)
-    trend = fill(lake, rng, ZoneInfo(changing_zone), around)
+    trend = fill(lake, rng, zones.zone(changing_zone), around)
     for tz in (changing_zone, changing_zone, "UTC", "Asia/Kathmandu"):
         days, end = rng.choice([1, 3, 7]), around + timedelta(rng.randint(0, 3))
         options = {"agent": "billing", "rubric": "accuracy", "judge": "q"}
         filters = {key: name for key, name in options.items() if rng.random() < 0.25}
         rows = [
-            row | {"day": row["run"].started_at.astimezone(ZoneInfo(tz)).date()}
+            row | {"day": row["run"].started_at.astimezone(zones.zone(tz)).date()}
             for row in trend
             if row.items() >= filters.items()
         ]

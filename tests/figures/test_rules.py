@@ -1,6 +1,7 @@
 import os
 from datetime import UTC, date, datetime
-from zoneinfo import ZoneInfo
+from importlib.resources import files
+from zoneinfo import ZoneInfo, reset_tzpath
 
 import pytest
 
@@ -233,3 +234,14 @@ def test_a_filter_gives_every_figure_as_if_the_rest_were_not_there(lake, key, na
     for day in days:
         add_verdicts(lake, [0.0, "failed"], at=day, criteria=marks(0), **{key: "other"})
     assert figures(december(lake, **{key: name})) == alone
+
+
+def test_a_zones_rules_are_not_the_hosts(lake, tmp_path):
+    add_verdicts(lake, [0.5], at="2026-12-01T20:00:00Z")
+    (tmp_path / "Asia").mkdir()
+    (tmp_path / "Asia" / "Seoul").write_bytes(files("tzdata.zoneinfo").joinpath("UTC").read_bytes())
+    reset_tzpath([tmp_path])
+    try:
+        assert december(lake, tz="Asia/Seoul").daily()["day"].to_list() == [date(2026, 12, 2)]
+    finally:
+        reset_tzpath()

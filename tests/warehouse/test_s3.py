@@ -166,3 +166,10 @@ def test_credentials_that_cannot_be_renewed_are_a_sentence(s3_lake, monkeypatch)
     monkeypatch.setenv("AWS_CREDENTIAL_EXPIRATION", "2020-01-01T00:00:00Z")
     with pytest.raises(StorageError, match="cannot renew the AWS credentials"):
         s3_lake.store.logs.open(REPLACED_RUNS)
+
+
+def test_a_failure_in_the_middle_of_a_figures_query_is_a_sentence(s3_lake, s3_proxy):
+    add_verdicts(s3_lake, [0.5])
+    s3_proxy.meddle = lambda method, path, forward: (403, {}, b"") if "/part-" in path else forward()
+    with pytest.raises(StorageError, match="Cannot read the lake at s3://"):
+        verdictlake.Lake(s3_lake.path).slice(end="2026-12-31").daily()

@@ -2,7 +2,6 @@
 
 from datetime import date
 from typing import TYPE_CHECKING
-from zoneinfo import ZoneInfo
 
 import polars as pl
 
@@ -11,6 +10,7 @@ from verdictlake.api.run_list import RunList
 from warehouse.change import current_actor
 from warehouse.figures.window import MOST_DAYS, Window
 from warehouse.tables.runs import RUNS
+from warehouse.zones import zone
 
 if TYPE_CHECKING:
     from verdictlake.api.eval import Eval, StoredRun
@@ -60,7 +60,7 @@ class Evals(LakePart):
         """Give the window, such as `412d`, that reaches from the lake's first run to `end`."""
         last = Window.parse("1d", end, tz)
         starts = (file.earliest for file in self.store.snapshot().files(RUNS).values() if file.earliest)
-        first_day = min(starts, default=last.start).astimezone(ZoneInfo(tz)).date()
+        first_day = min(starts, default=last.start).astimezone(zone(tz)).date()
         return f"{min(max((last.last_day - first_day).days + 1, 1), MOST_DAYS)}d"
 
     def run(self, run_id: str) -> "StoredRun":

@@ -5,7 +5,6 @@ from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
-from zoneinfo import ZoneInfo
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
@@ -13,6 +12,7 @@ from markupsafe import Markup, escape
 from verdictlake.wording import counted
 from verdictlake.wording import duration as duration
 from verdictlake.wording import money as money
+from warehouse.zones import zone
 
 Tone = Literal["plain", "good", "warn", "bad"]
 
@@ -95,11 +95,11 @@ def readable(value: Any) -> str:
 
 
 def moment(instant: datetime, tz: str = "UTC") -> str:
-    return f"{instant.astimezone(ZoneInfo(tz)):%Y-%m-%d %H:%M}"
+    return f"{instant.astimezone(zone(tz)):%Y-%m-%d %H:%M}"
 
 
 def day(instant: datetime, tz: str = "UTC") -> Markup:
-    return Markup('<span class="vl-nowrap">{}</span>').format(instant.astimezone(ZoneInfo(tz)).date())
+    return Markup('<span class="vl-nowrap">{}</span>').format(instant.astimezone(zone(tz)).date())
 
 
 def render(template: str, /, **values: Any) -> Markup:

@@ -1,7 +1,6 @@
 """Every alert, and the runs behind one."""
 
 from datetime import datetime
-from zoneinfo import ZoneInfo
 
 import streamlit as st
 
@@ -12,6 +11,7 @@ from verdictlake.pages.kit import trends, ui
 from verdictlake.pages.kit.page import Page
 from verdictlake.pages.kit.visit import Visit
 from verdictlake.wording import counted
+from warehouse.zones import zone
 
 _MOST_ALERTS = 200
 _MOST_RUNS = 25
@@ -55,7 +55,7 @@ def _show_alert(visit: Visit, alert: Alert) -> None:
 def _scope(visit: Visit, alert: Alert) -> dict[str, str | None]:
     """Give the filters under which other pages show what the alert saw."""
     last: datetime = min(alert.last_run_at or alert.fired_at, alert.fired_at)
-    end = last.astimezone(ZoneInfo(visit.filters.tz)).date().isoformat()
+    end = last.astimezone(zone(visit.filters.tz)).date().isoformat()
     return {"end": end, "agent": alert.agent, "rubric": alert.rubric, "judge": alert.judge}
 
 

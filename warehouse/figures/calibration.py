@@ -46,7 +46,7 @@ class Calibrator:
         return rows.drop_columns(["grid", "spread", "other_spread"])
 
     def estimates(self) -> pa.Table:
-        rows = self.query("estimates", matched=self.matched, tz=self._scan.window.tz)
+        rows = self.query("estimates", matched=self.matched, **self._scan.window.values())
         rows = rows.filter(numbers(rows, "n") >= FEWEST_DRAWN)
         people, drawn, judged = (Samples.of(rows, f"{side}_") for side in ("people", "drawn", "judge"))
         estimate = people_would_give(people, drawn, numbers(rows, "covariance"), judged)

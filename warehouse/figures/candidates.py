@@ -49,4 +49,4 @@ class Candidates:
 
     @cached_property
     def _spans(self) -> pa.Table:
-        return self._scan.query("figures/candidates/spans", tz=self._scan.window.tz)
+        return self._scan.query("figures/candidates/spans", **self._scan.window.values())

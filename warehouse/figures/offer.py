@@ -1,10 +1,10 @@
 """What to say when a window holds none of the lake's runs."""
 
 from dataclasses import dataclass
-from zoneinfo import ZoneInfo
 
 from warehouse.figures.scan import Scan
 from warehouse.figures.window import MOST_DAYS, USUAL_DAYS, Window
+from warehouse.zones import zone
 
 
 @dataclass(frozen=True)
@@ -19,9 +19,7 @@ def offer(scan: Scan) -> Offer | None:
     if span["runs_in_window"] or not span["runs"]:
         return None
     window, agent = scan.window, scan.filters["agent"]
-    first, last = (
-        span[f"{end}_started_at"].astimezone(ZoneInfo(window.tz)).date() for end in ("first", "last")
-    )
+    first, last = (span[f"{end}_started_at"].astimezone(zone(window.tz)).date() for end in ("first", "last"))
     needed = min((last - first).days + 1, MOST_DAYS)
     days = next(days for days in (window.days, *USUAL_DAYS, needed) if days >= needed)
     side = "before" if last < window.first_day else "after" if first > window.last_day else "outside"

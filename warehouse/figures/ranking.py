@@ -54,7 +54,7 @@ class Ranking:
 
     def _rank(self, start: datetime, needed: int) -> pa.Table:
         values = self._values | {"start": start, "limit": max(2 * needed, _RANKED_AT_ONCE)}
-        return self._snapshot.narrowed(start, values["stop"]).query("evals/ranking", **values)
+        return self._snapshot.narrowed(start, self._values["stop"]).query("evals/ranking", **values)
 
     def _first_since(self, start: datetime, needed: int) -> pa.Table:
         """Give the runs of the latest days that no earlier run can outrank. Of equals, the later is first."""
@@ -70,8 +70,8 @@ class Ranking:
         is_bounded = values["sort"] in ("worst", "best") and values["arm"] == "production"
         if not (self._is_of_verdicts_alone and (is_bounded or values["sort"] == "newest")):
             return
-        files = self._snapshot.files(VERDICTS).values()
-        files = [file for file in files if file.may_hold(values["start"], values["stop"])]
+        stored = self._snapshot.files(VERDICTS).values()
+        files = [file for file in stored if file.may_hold(values["start"], values["stop"])]
         if sum(file.rows for file in files) > _FEW_VERDICTS:
             first = max(values["start"], min(file.earliest or values["start"] for file in files))
             last = min(values["stop"], max(file.latest or values["stop"] for file in files))

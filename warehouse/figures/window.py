@@ -4,12 +4,14 @@ import re
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, Self
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
 
-from warehouse.errors import VerdictlakeError, did_you_mean
+from warehouse.errors import VerdictlakeError
+from warehouse.tables import TIME
+from warehouse.zones import zone
 
 USUAL_DAYS = (7, 30, 90)
 MOST_DAYS = 36_500
@@ -31,8 +33,7 @@ class Window:
             raise VerdictlakeError(
                 f'The window "{length}" is not a number of days from 1d to {MOST_DAYS}d. Try 7d, 30d or 90d.'
             )
-        zone = _zone(tz)
-        return cls(int(match[1]), _day(datetime.now(zone) if end is None else end, zone), tz)
+        return cls(int(match[1]), _day(datetime.now(UTC) if end is None else end, zone(tz)), tz)
 
     @property
     def length(self) -> str:
@@ -65,44 +66,41 @@ class Window:
         return all(self.start_of(day).time() == time() for day in days)
 
     def start_of(self, day: date) -> datetime:
-        return datetime.combine(day, time(), ZoneInfo(self.tz)).astimezone(UTC)
+        return datetime.combine(day, time(), zone(self.tz)).astimezone(UTC)
 
     def values(self) -> dict[str, Any]:
         """Give what a query needs to keep to the window and to find each row's day.
 
         Converting every row's time to the zone is slow. So time is cut into slots that never cross
-        a local midnight, and `calendar` gives the day of each.
+        a local midnight, and `calendar` gives the day of each, with that day's bounds.
         """
         days = [self.first_day + timedelta(offset) for offset in range(self.days + 1)]
-        midnights = np.array([self.start_of(day).timestamp() for day in days], np.int64)
-        midnights = (midnights - midnights[0]) // _QUARTER_HOUR
+        seconds = np.array([self.start_of(day).timestamp() for day in days], np.int64)
+        midnights = (seconds - seconds[0]) // _QUARTER_HOUR
         quarters = int(np.gcd.reduce(midnights)) or 1
-        slot_days = np.repeat(np.array(days[:-1], "datetime64[D]"), np.diff(midnights) // quarters)
+        of_slot = np.repeat(np.arange(self.days), np.diff(midnights) // quarters)
+        instants = pa.array(seconds * 1_000_000, TIME)
+        calendar = {
+            "slot": np.arange(len(of_slot)),
+            "day": np.array(days, "datetime64[D]")[of_slot],
+            "day_start": instants.take(of_slot),
+            "day_stop": instants.take(of_slot + 1),
+        }
         return {
             "start": self.start,
             "stop": self.stop,
             "slot_seconds": quarters * _QUARTER_HOUR,
-            "calendar": pa.table({"slot": np.arange(len(slot_days)), "day": slot_days}),
+            "calendar": pa.table(calendar),
         }
 
     def __str__(self) -> str:
         return f"{self.first_day} to {self.last_day} ({self.tz})"
 
 
-def _zone(name: str) -> ZoneInfo:
-    try:
-        if name != "localtime":  # Some systems list the host's own zone under this name.
-            return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        pass
-    hint = did_you_mean(name, available_timezones() - {"localtime"}) or " Use a name such as Europe/Paris."
-    raise VerdictlakeError(f'The time zone "{name}" is not known.{hint}')
-
-
-def _day(end: date | str, zone: ZoneInfo) -> date:
+def _day(end: date | str, tz: ZoneInfo) -> date:
     try:
         if isinstance(end, datetime):
-            day = (end if end.tzinfo else end.replace(tzinfo=UTC)).astimezone(zone).date()
+            day = (end if end.tzinfo else end.replace(tzinfo=UTC)).astimezone(tz).date()
         else:
             day = date.fromisoformat(str(end))
         if day.year in _END_YEARS:

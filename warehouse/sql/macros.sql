@@ -1,8 +1,5 @@
 -- Definitions that several queries share.
 
--- The instant at which a day begins in a time zone.
-create macro day_start(day, tz) as timezone(tz, day::timestamp);
-
 -- An instant's day in UTC. A cast would go through the time zone database, which is slow.
 create macro utc_day(instant) as make_timestamp(epoch_us(instant))::date;
 

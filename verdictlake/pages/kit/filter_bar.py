@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
-from functools import cache
-from zoneinfo import available_timezones
 
 import streamlit as st
 
 from verdictlake.pages.kit import ui
 from verdictlake.pages.kit.visit import ALL_TIME, Filters, Visit
+from warehouse.zones import zone_names
 
 _WINDOWS = ("7d", "30d", "90d", ALL_TIME)
 
@@ -51,15 +50,10 @@ def _choose_window(filters: Filters) -> None:
     label = f"to {end or 'today'}" + ("" if filters.tz == Filters.tz else f", {filters.tz}")
     with st.popover(ui.escape_markdown(label), key="window-end"):
         st.date_input("Last day", None, date.min, format="YYYY-MM-DD", **ui.in_url("end", end))
-        zones = _including(filters.tz, _time_zones())
+        zones = _including(filters.tz, zone_names())
         st.selectbox("Days are counted in", zones, **ui.in_url("tz", filters.tz, Filters.tz))
 
 
 def _including(chosen: str | None, options: Sequence[str]) -> Sequence[str]:
     """Keep a value from the URL in sight even when it matches nothing, so that it can be cleared."""
     return options if chosen is None or chosen in options else [*options, chosen]
-
-
-@cache
-def _time_zones() -> list[str]:
-    return sorted(available_timezones())

@@ -93,9 +93,9 @@ def _run_script(name: str) -> None:
     st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 
 
-def _offer_new_data(lake: Lake, shown_version: int) -> None:
+def _offer_new_data(lake: Lake, shown_version: str) -> None:
     """Offer rather than redraw, so that nothing moves under someone who is reading."""
-    is_stale = lake.store.snapshot().commit.number != shown_version
+    is_stale = lake.store.snapshot().version != shown_version
     if is_stale and st.button("Show new data", icon=":material/refresh:", width="stretch"):
         st.rerun()
 

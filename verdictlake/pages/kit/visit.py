@@ -61,8 +61,8 @@ class Visit:
         return self.cached("view", lambda: self.lake.slice(**asdict(self.filters)))
 
     @cached_property
-    def lake_version(self) -> int:
-        return self.lake.store.snapshot().commit.number
+    def lake_version(self) -> str:
+        return self.lake.store.snapshot().version
 
     @property
     def names(self) -> Names:

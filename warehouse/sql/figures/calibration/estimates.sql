@@ -7,11 +7,12 @@ with drawn as (
 labelled as (
     select
         judge, rubric, count(*) as n, list(distinct agent order by agent) as agents,
-        timezone($tz, min(started_at))::date as first_day, timezone($tz, max(started_at))::date as last_day,
+        min(day) as first_day, max(day) as last_day, min(day_start) as since, max(day_stop) as until,
         sample_of(sum(1 / rate), sum(1 / rate ^ 2), sum(random_score / rate), sum(random_score ^ 2 / rate)) as people,
         sample_of(sum(1 / rate), sum(1 / rate ^ 2), sum(score / rate), sum(score ^ 2 / rate)) as judged,
         sum(score * random_score / rate) / sum(1 / rate) as products
     from drawn
+    inner join calendar on slot = slot_of(started_at, $start, $slot_seconds)
     group by judge, rubric
 ),
 scores as not materialized (
@@ -20,7 +21,7 @@ scores as not materialized (
     where started_at >= $start and started_at < $stop and score is not null
 ),
 reach as (
-    select judge, rubric, unnest(agents) as agent, day_start(first_day, $tz) as since, day_start(last_day + 1, $tz) as until
+    select judge, rubric, unnest(agents) as agent, since, until
     from labelled
 ),
 population as (
