@@ -59,10 +59,14 @@ def prepare(sets: list[TestSet], prepared: dict[str, Data]) -> Iterator[list[dic
 def _table(name: str, source: str | list[dict[str, Any]]) -> pa.Table:
     from pipelines.ingest.tables import read_table
 
-    if isinstance(source, str) and Path(source).stat().st_size > MAX_FILE_BYTES:
-        raise VerdictlakeError(f"{source}: a data set may be at most {MAX_FILE_BYTES // 10**6} MB.")
-    rows = [row for _, row in read_table(source)] if isinstance(source, str) else source
-    if not (names := dict.fromkeys(key for row in rows for key in row)):
+    if isinstance(source, str):
+        if Path(source).stat().st_size > MAX_FILE_BYTES:
+            raise VerdictlakeError(f"{source}: a data set may be at most {MAX_FILE_BYTES // 10**6} MB.")
+        table = read_table(source)
+        rows, names = [row for _, row in table.rows()], list(filter(None, table.columns))
+    else:
+        rows, names = source, list(dict.fromkeys(key for row in source for key in row))
+    if not (rows and names):
         raise VerdictlakeError(f'The data set "{name}" has no rows.')
     return pa.table({key: _column([row.get(key) for row in rows]) for key in names})
 

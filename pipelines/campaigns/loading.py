@@ -51,7 +51,7 @@ def _test_in(document: Document, place: int) -> Test:
 def _tests_in_table(path: Path) -> list[Test]:
     from pipelines.ingest.tables import read_table
 
-    rows = read_table(path, names=("id", "prompt", "turns", "tags", *_ALIASES))
+    rows = read_table(path, names=("id", "prompt", "turns", "tags", *_ALIASES)).rows()
     return [Document(_fields(row, f"{path}:{line}"), f"{path}:{line}").validated(Test) for line, row in rows]
 
 

@@ -18,19 +18,12 @@ from pipelines.ingest.sources import CUT_OFF, cause_of, find_sources, opened
 from warehouse.errors import VerdictlakeError
 
 
-def read_table(source: Any, names: Collection[str] = ()) -> list[tuple[int, Record]]:
-    """Give each row with its line, under snake_case keys and without its empty cells.
-
-    `names` help to find a header that is not the first row. A broken row is an error.
-    """
+def read_table(source: Any, names: Collection[str] = ()) -> "Table":
+    """`names` help to find a header that is not the first row. A broken row is an error."""
     table = load_table(source, names)
     if table.rejects:
         raise VerdictlakeError(str(Rejected(table.file, table.rejects[0].line, table.rejects[0].reason)))
-    return [
-        (line, row)
-        for line, row in Sheet(tuple(table.columns), [*table.columns.values()], table.lines).records()
-        if row
-    ]
+    return table
 
 
 @dataclass
@@ -40,6 +33,11 @@ class Table:
     """By snake_case title."""
     lines: list[int] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
+
+    def rows(self) -> list[tuple[int, Record]]:
+        """Give each row that is not empty with its line, and without its empty cells."""
+        sheet = Sheet(tuple(self.columns), [*self.columns.values()], self.lines)
+        return [(line, row) for line, row in sheet.records() if row]
 
     def extend(self, pieces: Iterable[Piece]) -> "Table":
         for piece in pieces:

@@ -19,3 +19,12 @@ def test_a_tool_gets_numbers_as_numbers_and_codes_as_written(given, found):
     test_set, prepared = test_sets.TestSet.model_validate(fields | {"tests": [{"prompt": "?"}]}), {}
     list(data.prepare([test_set], prepared))
     assert [row["value"] for row in prepared["set"].query(test_set.tools[0], {})] == found
+
+
+def test_a_tool_may_name_a_column_that_is_empty_in_every_row(tmp_path):
+    (path := tmp_path / "things.csv").write_text("id,note,\n1,,\n2,,\n")
+    tool = {"name": "look", "sql": "select id from things where note is null"}
+    fields = {"name": "set", "data": {"things": str(path)}, "tools": [tool], "tests": [{"prompt": "?"}]}
+    test_set, prepared = test_sets.TestSet.model_validate(fields), {}
+    list(data.prepare([test_set], prepared))
+    assert prepared["set"].query(test_set.tools[0], {}) == [{"id": 1}, {"id": 2}]
