@@ -26,6 +26,7 @@ async def open_target(
     if target.model:
         await caller.check(target.model_settings)
         is_streamed = wants_ttft if target.stream is None else target.stream
+        await caller.warm_up(target.model_settings, is_streamed)
         return partial(converse, target, asking_model(target, caller, is_streamed))
     if cluster is None:
         return await _open_agent(target, stack)

@@ -93,11 +93,11 @@ class Batches:
         ]
         if stored:
             return stored
-        room, limit = self._ledger.room(change)
+        room = self._ledger.room(change)
         totals = accumulate(row["reserved_usd"] for row in rows)
-        fitting = [row for row, total in zip(rows, totals, strict=True) if total <= max(room, 0)]
+        fitting = [row for row, total in zip(rows, totals, strict=True) if total <= max(room.usd, 0)]
         if len(fitting) < len(rows):
-            self._ledger.over_budget = f"A larger batch could pass {limit}."
+            self._ledger.hold_back("A larger batch could", room)
         fitting = without_deleted(change.snapshot, fitting)
         change.append(BATCHED_CALLS, [row | {"submitted_at": change.now} for row in fitting])
         return fitting

@@ -41,6 +41,7 @@ FIRST_WAIT_SECONDS = 0.5
 BUSY_PATIENCE_SECONDS = 300
 STOP_GRACE_SECONDS = 5
 _TRIES = {"down": 6, "lost": 6, "timeout": 2, "refused": 1}
+_FIRST_HOLD_USD = 0.001
 _PROBE = [{"role": "user", "content": "This tests the connection. Answer as briefly as you can."}]
 
 
@@ -86,6 +87,13 @@ class _Line:
     busy_since: float | None = None
     latest_answered_call: float = 0
     probing: asyncio.Lock = field(default_factory=asyncio.Lock)
+    dearest_usd: float | None = None
+
+    def usd_to_hold(self, request: Request) -> float:
+        """Where only the replies tell the price, the dearest so far has to stand for the next."""
+        if self.terms.rates or not self.terms.is_priced_by_reply:
+            return self.terms.most_usd(self.model, request)
+        return _FIRST_HOLD_USD if self.dearest_usd is None else 2 * self.dearest_usd
 
 
 class Caller:
@@ -161,6 +169,9 @@ class Caller:
 
     async def check(self, model: Model) -> None:
         self.limits.check(model, await self.terms(model))
+
+    async def warm_up(self, model: Model, is_streamed: bool) -> None:
+        await self._lanes.everywhere(provider.warm_up, model, is_streamed)
 
     async def call(
         self, model: Model, request: Request, subject: Subject, on_start: Callable[[], None] = lambda: None
@@ -244,7 +255,7 @@ class Caller:
     async def _attempt(
         self, line: _Line, key: str | None, request: Request, subject: Subject
     ) -> Answer | Fault:
-        ledger, model, most_usd = self.ledger, line.model, line.terms.most_usd(line.model, request)
+        ledger, model, most_usd = self.ledger, line.model, line.usd_to_hold(request)
         await self._wait_for_turn(line, most_usd)
         sent_at = time.monotonic()
         call = asyncio.ensure_future(self._lanes.run(provider.send, model, line.terms, request))
@@ -256,6 +267,7 @@ class Caller:
             ledger.settle(most_usd, ledger.note(model.model, subject, key, answer, most_usd))
         if isinstance(result, Answer):
             line.latest_answered_call, line.busy_since = max(line.latest_answered_call, sent_at), None
+            line.dearest_usd = max(line.dearest_usd or 0, result.cost_usd or 0)
             line.probation.lift()
             line.gate.answered(sent_at, result.duration_ms / 1000 / model.timeout)
         else:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from functools import partial
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from uuid import uuid4
 
 import msgspec
@@ -28,10 +28,17 @@ from warehouse.tables.spend import CALLS, JOBS, KEPT_ANSWERS
 
 T = TypeVar("T")
 
-DAILY_BUDGET = "the daily budget"
 _HEADROOM = 1.25
 _SMALL_CHANGE_USD = 0.25
 _RELEASES_PER_REWRITE = 5_000
+
+
+class Room(NamedTuple):
+    """What a job may still spend, calls in flight included, and the limit that sets it."""
+
+    usd: float
+    limit: str
+    is_daily_budget: bool = False
 
 
 class Ledger:
@@ -44,6 +51,7 @@ class Ledger:
         self.is_taken_over = False
         self.over_budget: str | None = None
         """Why no more calls with a price are made."""
+        self.is_over_daily_budget = False
         self._progress, self._max_cost = progress, max_cost
         self._allowance = self._counted = self._held = self._wanted = self._set_aside = 0.0
         self._renewed_at = self._patient_until = math.inf
@@ -109,22 +117,19 @@ class Ledger:
         """Count what a batch may cost against this job's cap. In the budget, the batch's own rows hold it."""
         self._set_aside += usd
 
-    def room(self, change: Change) -> tuple[float, str]:
-        """Give what this job may still spend, calls in flight included, and name the limit that sets it."""
-        snapshot, limits = change.snapshot, [(math.inf, "")]
-        if self._max_cost is not None:
-            limits.append(
-                (
-                    self._max_cost - self._counted - self._set_aside,
-                    f"the cap of ${self._max_cost:g} on this job",
-                )
-            )
+    def hold_back(self, reason: str, room: Room) -> None:
+        self.over_budget, self.is_over_daily_budget = f"{reason} pass {room.limit}.", room.is_daily_budget
+
+    def room(self, change: Change) -> Room:
+        snapshot, rooms = change.snapshot, [Room(math.inf, "")]
+        if (cap := self._max_cost) is not None:
+            rooms.append(Room(cap - self._counted - self._set_aside, f"the cap of ${cap:g} on this job"))
         body = snapshot.rows("spend/budget")[0]["body"]
         if (budget := Budget.model_validate_json(body).usd_per_day) is not None:
             taken = snapshot.rows("spend/taken_today", now=change.now, job_id=self.job_id)[0]
             left = budget - taken["usd"] - (self._counted - taken["own_stored_usd"])
-            limits.append((left, f"{DAILY_BUDGET} of ${budget:g}"))
-        return min(limits)
+            rooms.append(Room(left, f"the daily budget of ${budget:g}", is_daily_budget=True))
+        return min(rooms)
 
     def note(
         self,
@@ -192,24 +197,24 @@ class Ledger:
     async def _ask_for_more(self, usd: float) -> None:
         counted, held, wanted = self._counted, self._held, self._wanted
 
-        def decide(change: Change) -> tuple[float, str]:
-            room, limit = self.room(change)
+        def decide(change: Change) -> tuple[float, Room]:
+            room = self.room(change)
             # Each increase is a write that calls wait for, so a job never asks for mere cents.
-            asked = max((held + wanted) * _HEADROOM, held + min(_SMALL_CHANGE_USD, room / 40))
+            asked = max((held + wanted) * _HEADROOM, held + min(_SMALL_CHANGE_USD, room.usd / 40))
             # Half is left for a job beside this one, or for the one after it if this one is killed.
-            share = min(asked, max(room / 2, usd), room)
+            share = min(asked, max(room.usd / 2, usd), room.usd)
             if share < held + usd or counted + share <= self._allowance:
-                return self._allowance, limit
+                return self._allowance, room
             self._put_job(change, counted + share + 1e-12)
-            return counted + share + 1e-12, limit
+            return counted + share + 1e-12, room
 
         before = self._allowance
-        self._allowance, limit = await self.write(decide)
+        self._allowance, room = await self.write(decide)
         if self._allowance == before and not self._has_settled.is_set():
             if held:
                 await self._has_settled.wait()
             else:
-                self.over_budget = f"The next call could cost up to ${usd:.2g}, and so pass {limit}."
+                self.hold_back(f"The next call could cost up to ${usd:.2g}, and so", room)
 
     def _put_job(self, change: Change, allowance: float) -> None:
         """Write this job's row, and clear away dead jobs."""

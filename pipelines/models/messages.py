@@ -37,6 +37,8 @@ class Answer(msgspec.Struct, frozen=True, omit_defaults=True):
     refusal: str | None = None
     reasoning: str | None = None
     tool_calls: tuple[ToolCall, ...] = ()
+    thoughts: dict[str, Any] = {}
+    """The signed thinking behind the tool calls, as fields that the provider wants back in this turn."""
     input_tokens: int | None = None
     """Cached ones included."""
     output_tokens: int | None = None

@@ -8,14 +8,14 @@ import re
 import time
 import warnings
 from contextlib import suppress
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
-from functools import cache
+from datetime import datetime
+from functools import cache, lru_cache, partial
 from typing import Any
 from uuid import uuid4
 
 import msgspec
 
+from pipelines.models.faults import fault_of
 from pipelines.models.masking import mask_own_keys
 from pipelines.models.messages import Answer, Fault, Message, Request, ToolCall
 from pipelines.models.settings import Model
@@ -23,12 +23,10 @@ from pipelines.models.terms import BATCH_DISCOUNT, Rates, Terms
 
 BATCH_PROVIDERS = ("openai", "azure")
 _OPEN_BATCH = ("validating", "in_progress", "finalizing", "cancelling")
-_BAD_KEY = re.compile(r"api[ _-]?key|credentials", re.IGNORECASE)
-_NO_CREDIT = re.compile(r"insufficient_quota|credit balance", re.IGNORECASE)
-_TOO_LONG = re.compile(r"context (size|length|window)|prompt is too long", re.IGNORECASE)
-_ERROR_CLASSES = re.compile(r"^((litellm\.)?\w+(Error|Exception|Timeout)(:| -) )+")
-_priced_by_rates_up_to: dict[tuple[object, ...], int] = {}
-"""For each kind of call, the longest prompt that litellm priced by the plain rates. Longer may be dearer."""
+_ROUTE = re.compile(r"^(converse|invoke|responses)/")
+_THOUGHTS = ("thinking_blocks", "reasoning_items", "reasoning_details")  # Claude's, OpenAI's, OpenRouter's.
+_CONNECTION_PARAMS = {"api_version", "extra_headers", "organization"}
+_LITELLMS_PARAMS = {"allowed_openai_params", "base_model", "drop_params"}
 
 
 @cache
@@ -55,21 +53,24 @@ def _call_record() -> Any:
             super().__init__(
                 model.model, request.messages, request.is_streamed, "acompletion", now, uuid4().hex, ""
             )
-            self.listed_rates = None if model.price else terms.rates
-            self.account = (model.model, model.api_base)
+            self.own_model, self.terms = model, terms
 
         def response_cost_calculator(self, result: Any, *arguments: Any, **options: Any) -> Any:
             """Pricing takes litellm as long as the call itself. Skip it where the two rates are enough."""
-            usage = getattr(result, "usage", None)
-            if self.listed_rates is None or not usage:
+            model, rates = self.own_model, self.terms.rates
+            if model.price or not (rates or self.terms.is_priced_by_reply):
                 return None
-            kind = (*self.account, *_what_sets_the_price(result))
-            if usage.prompt_tokens <= _priced_by_rates_up_to.get(kind, 0):
+            price = partial(super().response_cost_calculator, result, *arguments, **options)
+            # It is also asked about streams, and about replies from OpenAI's Responses API.
+            usage = getattr(result, "usage", None) if isinstance(result, _litellm().ModelResponse) else None
+            if not (usage and rates) or self.terms.provider == "openrouter":
+                return price()
+            longest = _priced_by_rates_up_to(minute=int(time.time() // 60))
+            kind = (model.model, model.api_base, *_what_sets_the_price(result))
+            if usage.prompt_tokens <= longest.get(kind, 0):
                 return None
-            cost = super().response_cost_calculator(result, *arguments, **options)
-            by_rates = self.listed_rates.of(usage.prompt_tokens, usage.completion_tokens)
-            if math.isclose(cost or 0, by_rates):
-                _priced_by_rates_up_to[kind] = usage.prompt_tokens
+            if math.isclose((cost := price()) or 0, rates.of(usage.prompt_tokens, usage.completion_tokens)):
+                longest[kind] = usage.prompt_tokens
             return cost
 
         async def async_success_handler(self, *_: Any, **__: Any) -> None:
@@ -78,27 +79,43 @@ def _call_record() -> Any:
     return CallRecord
 
 
+@lru_cache(maxsize=1)
+def _priced_by_rates_up_to(minute: int) -> dict[tuple[object, ...], int]:
+    """For each kind of call, the longest prompt that litellm priced by the plain rates. Longer may be dearer.
+
+    It lasts a minute, because some providers are cheaper off-peak.
+    """
+    return {}
+
+
 def _what_sets_the_price(response: Any) -> list[object]:
-    """Some providers are cheaper off-peak, and cached or reasoning tokens may have their own rates."""
+    """Cached or reasoning tokens may have their own rates."""
     details = (response.usage.prompt_tokens_details, response.usage.completion_tokens_details)
     tokens = [name for each in details if each for name, count in each if count]
-    return [
-        datetime.now(UTC).strftime("%F %R"),
-        response.model,
-        getattr(response, "service_tier", None),
-        *tokens,
-    ]
+    return [response.model, getattr(response, "service_tier", None), *tokens]
+
+
+def _listed(name: str, provider: str) -> dict[str, Any]:
+    """Only a model's own entry counts: litellm prices a name that merely resembles a known one at zero."""
+    name = _ROUTE.sub("", name.removeprefix(f"{provider}/"))
+    if name.startswith("ft:"):  # OpenAI's fine-tuned models are listed by the model that they were made from.
+        name = ":".join(name.split(":")[:2])
+    entries = (_litellm().model_cost.get(key) for key in (f"{provider}/{name}", name))
+    return next((each for each in entries if each and provider in each.get("litellm_provider", "")), {})
+
+
+def _name_of(model: Model) -> tuple[str, str]:
+    """Give the name that its provider knows it by, and that provider."""
+    name, provider, *_ = _litellm().get_llm_provider(model.model, api_base=model.api_base)
+    return name, provider
 
 
 def terms_of(model: Model) -> Terms:
-    litellm = _litellm()
     try:
-        name, provider, *_ = litellm.get_llm_provider(model.model, api_base=model.api_base)
-    except litellm.BadRequestError:
+        name, provider = _name_of(model)
+    except _litellm().BadRequestError:
         return Terms(None)
-    # Only a model's own entry counts: litellm prices a name that merely resembles a known one at zero.
-    entries = (litellm.model_cost.get(key) for key in (f"{provider}/{name}", name))
-    entry: dict[str, Any] = next((e for e in entries if e and provider in e.get("litellm_provider", "")), {})
+    entry = _listed(str(model.params.get("base_model") or name), provider)
     rates = dearest = None
     if model.price:
         rates = dearest = Rates(model.price.input / 1e6, model.price.output / 1e6)
@@ -112,15 +129,32 @@ def terms_of(model: Model) -> Terms:
                 for kind in kinds
             )
         )
-    may_think = entry.get("supports_reasoning", not entry)
     return Terms(
-        provider, rates, dearest, entry.get("max_input_tokens"), entry.get("max_output_tokens"), may_think
+        provider,
+        rates,
+        dearest,
+        window=entry.get("max_input_tokens"),
+        most_output=entry.get("max_output_tokens"),
+        may_think=entry.get("supports_reasoning", not entry),
+        caches_at_breakpoints=bool(entry.get("supports_prompt_cache_breakpoint")),
     )
 
 
 async def look_up(model: Model) -> Terms:
     """`terms_of`, as a lane runs it."""
     return terms_of(model)
+
+
+async def warm_up(model: Model, is_streamed: bool) -> None:
+    """litellm loads for about a second during its first call, which a target's times must not include."""
+    with suppress(Exception):  # Nothing is sent, and a real call will say what is wrong.
+        messages = [{"role": "user", "content": "."}]
+        response = await _litellm().acompletion(
+            model.model, messages, api_base=model.api_base, stream=is_streamed, mock_response="."
+        )
+        if is_streamed:
+            async for _ in response:
+                pass
 
 
 async def send(model: Model, terms: Terms, request: Request) -> Answer | Fault:
@@ -138,10 +172,14 @@ async def send(model: Model, terms: Terms, request: Request) -> Answer | Fault:
                     chunks.append(chunk)
                     if ttft_ms is None and any(c.delta.content or c.delta.tool_calls for c in chunk.choices):
                         ttft_ms = (time.perf_counter() - start) * 1000
+                is_counted = any(getattr(chunk, "usage", None) for chunk in response.chunks)
                 response = litellm.stream_chunk_builder(chunks, messages=request.messages)
+                if not is_counted:  # litellm has put in its own guess.
+                    response.usage = None
     except Exception as error:
-        return _fault(error, model)
-    answer = _answer(response, model, terms)
+        return fault_of(error, model, terms)
+    cost = None if model.price else response._hidden_params.get("response_cost")
+    answer = _answer(response, terms.rates, cost if terms.rates or terms.is_priced_by_reply else None)
     return msgspec.structs.replace(answer, duration_ms=(time.perf_counter() - start) * 1000, ttft_ms=ttft_ms)
 
 
@@ -149,11 +187,15 @@ def _body(model: Model, terms: Terms, request: Request) -> dict[str, Any]:
     # OpenAI's reasoning models refuse the older name, and many servers that imitate it know no other.
     is_openai = terms.provider == "azure" or (terms.provider == "openai" and not model.api_base)
     body: dict[str, Any] = {
-        "messages": _cacheable(request.messages)
-        if "claude" in model.model
-        else list(map(dict, request.messages)),
+        "messages": list(map(dict, request.messages)),
         "max_completion_tokens" if is_openai else "max_tokens": terms.max_tokens(model, request.reply_tokens),
     }
+    if "claude" in model.model:
+        _mark_stable_text(body["messages"], cache_control={"type": "ephemeral"})
+    elif is_openai and terms.provider == "openai" and terms.caches_at_breakpoints:
+        _mark_stable_text(body["messages"], prompt_cache_breakpoint={"mode": "explicit"})
+        if request.schema:  # Or each run would be cached too, at a surcharge, and never read.
+            body["prompt_cache_options"] = {"mode": "explicit"}
     if request.schema:
         # litellm edits a schema in place to suit some providers.
         schema = {"name": "verdict", "strict": True, "schema": msgspec.to_builtins(request.schema)}
@@ -165,12 +207,10 @@ def _body(model: Model, terms: Terms, request: Request) -> dict[str, Any]:
     return body | model.params
 
 
-def _cacheable(messages: list[Message]) -> list[Message]:
-    mark = {"type": "text", "cache_control": {"type": "ephemeral"}}
-    return [
-        message | ({"content": [mark | {"text": message["content"]}]} if message["role"] == "system" else {})
-        for message in messages
-    ]
+def _mark_stable_text(messages: list[Message], **mark: Any) -> None:
+    for message in messages:
+        if message["role"] == "system":
+            message["content"] = [{"type": "text", "text": message["content"], **mark}]
 
 
 def _connection(model: Model, terms: Terms) -> dict[str, Any]:
@@ -180,24 +220,25 @@ def _connection(model: Model, terms: Terms) -> dict[str, Any]:
     return settings
 
 
-def _answer(response: Any, model: Model, terms: Terms) -> Answer:
+def _answer(response: Any, rates: Rates | None, litellms_cost: float | None) -> Answer:
     usage, cost = getattr(response, "usage", None), None
     tokens = (usage.prompt_tokens, usage.completion_tokens) if usage and usage.prompt_tokens else None
-    if tokens and terms.rates:
-        listed = None if model.price else response._hidden_params.get("response_cost")
-        cost = listed or terms.rates.of(*tokens)
+    if tokens:
+        cost = litellms_cost or (rates.of(*tokens) if rates else None)
     counts: dict[str, Any] = dict(zip(("input_tokens", "output_tokens"), tokens or (), strict=False))
     if not response.choices:
         return Answer(cost_usd=cost, **counts)
     message = response.choices[0].message
     extras = getattr(message, "provider_specific_fields", None) or {}
     calls = message.tool_calls or ()
+    thoughts = {name: getattr(message, name, None) or extras.get(name) for name in _THOUGHTS if calls}
     return Answer(
         text=_whole_characters(message.content or ""),
         finish_reason=response.choices[0].finish_reason or "stop",
         refusal=_whole_characters(getattr(message, "refusal", None) or extras.get("refusal") or "") or None,
         reasoning=_whole_characters(getattr(message, "reasoning_content", None) or "") or None,
         tool_calls=tuple(ToolCall(call.id, call.function.name, call.function.arguments) for call in calls),
+        thoughts={name: value for name, value in thoughts.items() if value},
         cost_usd=cost,
         **counts,
     )
@@ -206,50 +247,6 @@ def _answer(response: Any, model: Model, terms: Terms) -> Answer:
 def _whole_characters(text: str) -> str:
     """A reply that was cut inside an emoji ends in half of one, which cannot be stored."""
     return text.encode(errors="replace").decode()
-
-
-def _fault(error: Exception, model: Model) -> Fault:
-    litellm, status = _litellm(), getattr(error, "status_code", 400)
-    said = " ".join(_ERROR_CLASSES.sub("", mask_own_keys(str(error))).partition("Traceback")[0].split())[:500]
-    if isinstance(error, TimeoutError | litellm.Timeout):
-        return Fault("timeout", f"No answer came within {model.timeout:g} s.")
-    if isinstance(error, litellm.ContextWindowExceededError) or status == 413:
-        return Fault("too_long", said)
-    if _NO_CREDIT.search(f"{said} {getattr(error, 'body', '')}") or status == 402:
-        return Fault("setup", f"The provider's account has no credit left: {said}")
-    if status == 429:
-        return Fault("busy", said, _retry_after(error))
-    if status == 401 or (status in (400, 403, 500) and _BAD_KEY.search(said)):
-        return Fault("setup", f"The key is missing or was refused. Check {_key_names(model)}. {said}")
-    if status == 404:
-        return Fault("setup", f"The model was not found. Check `model` and `api_base`. {said}")
-    if status < 500 and _TOO_LONG.search(said):
-        return Fault("too_long", said)
-    if status < 500 and (
-        named := [name for name in model.params if re.search(rf"\b{re.escape(name)}\b", said)]
-    ):
-        return Fault(
-            "setup", f"The model refuses the parameter `{named[0]}`. Take it out of `params`. {said}"
-        )
-    return Fault("down" if status >= 500 or status in (408, 409) else "refused", said, _retry_after(error))
-
-
-def _key_names(model: Model) -> str:
-    provider = terms_of(model).provider or ""
-    usual = {"bedrock": "the AWS credentials", "vertex_ai": "the Google credentials"}
-    return usual.get(provider, f"{provider.upper()}_API_KEY")
-
-
-def _retry_after(error: Exception) -> float | None:
-    headers = getattr(error, "litellm_response_headers", None) or getattr(
-        getattr(error, "response", None), "headers", {}
-    )
-    value = headers.get("retry-after", "")
-    with suppress(ValueError):
-        return float(value)
-    with suppress(ValueError, TypeError):
-        return (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds()
-    return None
 
 
 class Batch(msgspec.Struct, frozen=True):
@@ -263,14 +260,15 @@ async def submit_batch(
     model: Model, terms: Terms, requests: dict[str, Request], submission: str
 ) -> Batch | Fault:
     litellm, account = _litellm(), _account(model, terms)
-    name = litellm.get_llm_provider(model.model, api_base=model.api_base)[0]
+    name = _name_of(model)[0]
     url = "/chat/completions" if terms.provider == "azure" else "/v1/chat/completions"
     lines = []
     for key, request in requests.items():
         # A batch's file is sent as it is written, with none of litellm's translation.
-        body = _body(model, terms, request) | {"model": name}
+        body: dict[str, Any] = _body(model, terms, request) | {"model": name}
         body["max_completion_tokens"] = body.pop("max_tokens", None) or body["max_completion_tokens"]
-        body.pop("api_version", None)
+        body |= body.pop("extra_body", {})
+        body = {field: body[field] for field in body if field not in _CONNECTION_PARAMS | _LITELLMS_PARAMS}
         lines.append({"custom_id": key, "method": "POST", "url": url, "body": body})
     try:
         content = msgspec.json.Encoder().encode_lines(lines)
@@ -283,7 +281,7 @@ async def submit_batch(
             **account,
         )
     except Exception as error:
-        return _fault(error, model)
+        return fault_of(error, model, terms)
     return Batch(batch.id)
 
 
@@ -300,7 +298,7 @@ async def find_batch(model: Model, terms: Terms, submission: str) -> Batch | Fau
                 return None
             after = page.data[-1].id
     except Exception as error:
-        return _fault(error, model)
+        return fault_of(error, model, terms)
 
 
 async def collect_batch(model: Model, terms: Terms, batch_id: str) -> Batch | Fault:
@@ -315,7 +313,7 @@ async def collect_batch(model: Model, terms: Terms, batch_id: str) -> Batch | Fa
                 if answer := _batched_answer(line.get("response") or {}, model, terms):
                     results[line["custom_id"]] = answer
     except Exception as error:
-        return _fault(error, model)
+        return fault_of(error, model, terms)
     errors = [error.message for error in batch.errors.data or ()] if batch.errors else []
     return Batch(batch_id, False, results, mask_own_keys(errors[0]) if errors else f"It is {batch.status}.")
 
@@ -328,10 +326,22 @@ def _batched_answer(response: dict[str, Any], model: Model, terms: Terms) -> Ans
         )
     if response.get("status_code") != 200:
         return None
-    answer = _answer(_litellm().ModelResponse(**response["body"]), model, terms)
-    return msgspec.structs.replace(answer, cost_usd=answer.cost_usd and answer.cost_usd * BATCH_DISCOUNT)
+    reply = _litellm().ModelResponse(**response["body"])
+    rates = terms.rates and Rates(terms.rates.input * BATCH_DISCOUNT, terms.rates.output * BATCH_DISCOUNT)
+    return _answer(reply, rates, None if model.price else _batch_cost(reply, model))
+
+
+def _batch_cost(reply: Any, model: Model) -> float | None:
+    from litellm.cost_calculator import batch_cost_calculator
+
+    name, provider = _name_of(model)
+    if provider == "azure":
+        name = reply.model
+    entry = _listed(str(model.params.get("base_model") or name), provider)
+    usage = getattr(reply, "usage", None)
+    return sum(batch_cost_calculator(usage, name, provider, entry)) if usage and entry else None
 
 
 def _account(model: Model, terms: Terms) -> dict[str, Any]:
-    version = {name: value for name, value in model.params.items() if name == "api_version"}
-    return _connection(model, terms) | version | {"custom_llm_provider": terms.provider}
+    params = {name: value for name, value in model.params.items() if name in _CONNECTION_PARAMS}
+    return _connection(model, terms) | params | {"custom_llm_provider": terms.provider}

@@ -12,7 +12,7 @@ from typing import TypeVar
 from pipelines.alerts import raise_alert
 from pipelines.models.caller import Caller, Limits
 from pipelines.models.lanes import Lanes
-from pipelines.models.ledger import DAILY_BUDGET, Ledger
+from pipelines.models.ledger import Ledger
 from pipelines.outages import through_outage
 from pipelines.progress import SILENT, Progress
 from warehouse.store import Store
@@ -65,8 +65,8 @@ def run_session(
         progress.say("Stopped. Every answer that came is stored, and the rest is still due.")
         raise KeyboardInterrupt if signals[0] == signal.SIGINT else SystemExit(128 + signals[0])
     result = job.result()
-    if (held := callers[0].ledger.over_budget) and DAILY_BUDGET in held:
-        message = f"Work is held back until the next UTC day or a higher budget. {held}"
+    if (ledger := callers[0].ledger).is_over_daily_budget:
+        message = f"Work is held back until the next UTC day or a higher budget. {ledger.over_budget}"
         through_outage(lambda: raise_alert(store, "budget", message), progress)
     return result
 

@@ -102,3 +102,18 @@ def test_a_provider_without_batches_is_refused_before_anything_is_sent(lake, pro
     with pytest.raises(VerdictlakeError, match="claude-haiku-4-5 is neither"):
         lake.grade(batch=True)
     assert (provider.calls, provider.files) == (0, {})
+
+
+@pytest.mark.parametrize("model", ["openai/gpt-6-luna", "azure/our-deployment"])
+def test_a_batch_holds_only_what_the_provider_takes_and_cached_tokens_cost_less(lake, provider, model):
+    usage = {"prompt_tokens": 1000, "completion_tokens": 100, "prompt_tokens_details": {"cached_tokens": 800}}
+    provider.script = lambda request: Reply(usage=usage, model="gpt-6-luna", status=request["status"])
+    params = {"extra_body": {"status": 200}, "extra_headers": {"X-Team": "ops"}}
+    set_up(lake, provider.judge(model=model, params=params), runs=1)
+    assert lake.grade(batch=True).batched == 1
+    provider.finish()
+    collected = lake.grade()
+    assert (collected.completed, collected.cost_usd) == (
+        1,
+        pytest.approx((200 * 0.1 + 800 * 0.01 + 100 * 0.5) / 2e6),
+    )

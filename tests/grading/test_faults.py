@@ -86,6 +86,22 @@ def test_a_wrong_setting_stops_that_judge_after_a_few_calls_and_others_go_on(lak
     assert lake.grade().completed == 20
 
 
+def test_a_run_that_is_over_a_whole_minutes_allowance_is_shortened_and_not_waited_for(lake, provider):
+    error = "Request too large for gpt-4o on tokens per min (TPM): Limit 30000, Requested 45000."
+    provider.script = lambda request: Reply(status=429, error=error) if provider.calls == 1 else None
+    set_up(lake, provider.judge())
+    add_runs(lake, 1, output="word " * 10_000)
+    assert lake.grade().completed == 1
+    first, second = (len(prompt_of(request)) for request in provider.requests)
+    assert second < first * 0.6
+
+
+def test_a_gateways_timeout_is_not_told_as_the_jobs_own(lake, provider):
+    provider.script = lambda _: Reply(status=504, error="Upstream gave up.")
+    set_up(lake, provider.judge(), runs=1)
+    assert lake.grade().problems[0].endswith("is not answering: Upstream gave up.")
+
+
 def test_an_address_or_provider_that_does_not_exist_is_named(lake, provider):
     address = f"http://127.0.0.1:{free_port()}/v1"
     set_up(lake, provider.judge(api_base=address), provider.judge("typo", model="opnai/gpt"), runs=2)

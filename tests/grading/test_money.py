@@ -4,9 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import verdictlake
+from pipelines.models import provider as calls
 from tests.support.grading import PRICE, a_rule, add_runs, column, set_up
 from tests.support.provider import Reply
 from verdictlake import VerdictlakeError
+
+USAGE = {"prompt_tokens": 1000, "completion_tokens": 100}
 
 
 def spent(lake):
@@ -31,6 +34,7 @@ def test_a_cap_counts_calls_in_flight_and_leaves_the_rest_due(lake, provider):
     assert spent(lake) <= 0.255
     assert result.completed + result.held_back == 60
     assert "cap of $0.255" in result.problems[0]
+    assert lake.alerts().is_empty()
     assert lake.grade().completed == result.held_back
 
 
@@ -100,6 +104,70 @@ def test_each_call_costs_what_litellm_lists_whatever_came_before_it(lake, provid
         sum(litellm.cost_per_token("gpt-6-luna", usage_object=litellm.Usage(**usage))) for usage in usages
     ]
     assert sorted(column(lake, "select cost_usd from gradings")) == pytest.approx(sorted(listed))
+
+
+def test_litellms_bookkeeping_is_still_skipped(lake, provider, monkeypatch):
+    """It fails if litellm stops calling the two methods that we override, or does the same work elsewhere."""
+    litellm, done = calls._litellm(), []
+    from litellm.litellm_core_utils import litellm_logging
+
+    def count(owner, name):
+        original = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *a, **k: done.append(name) or original(*a, **k))
+
+    count(litellm, "response_cost_calculator")
+    count(litellm_logging, "get_standard_logging_object_payload")
+    assert {"response_cost_calculator", "async_success_handler"} <= vars(litellm.Logging).keys()
+    calls._priced_by_rates_up_to.cache_clear()
+    set_up(lake, provider.judge(model="openai/gpt-6-luna"), runs=20)
+    assert lake.grade(concurrency=1).cost_usd == pytest.approx(20 * 0.00015)
+    assert set(done) == {"response_cost_calculator"}
+    assert len(done) < 10  # Once in each minute.
+
+
+@pytest.mark.parametrize(
+    ("model", "reply"),
+    [
+        ("openrouter/vendor/unlisted", Reply(usage=USAGE | {"cost": 0.0035})),
+        ("azure/our-deployment", Reply(model="gpt-4o")),
+    ],
+    ids=["openrouter", "azure"],
+)
+def test_a_price_that_only_the_reply_tells_is_counted_and_held_to_the_budget(
+    lake, provider, monkeypatch, model, reply
+):
+    monkeypatch.setenv(f"{model.partition('/')[0].upper()}_API_KEY", "test-key-1234567")
+    provider.script = lambda _: reply
+    lake.apply({"budget": {"usd_per_day": 0.03}})
+    set_up(lake, provider.judge(model=model), runs=30)
+    assert "daily budget" in lake.grade().problems[0]
+    assert 0.02 < spent(lake) == pytest.approx(provider.calls * 0.0035)
+    assert spent(lake) <= 0.03
+    for _ in range(3):
+        lake.grade()
+    assert spent(lake) <= 0.03 + 3 * 0.0035  # A job knows no price until its first calls are answered.
+
+
+def test_what_openrouter_charged_counts_even_after_a_call_at_the_listed_price(lake, provider, monkeypatch):
+    monkeypatch.setenv("OPENROUTER_API_KEY", "test-key-1234567")
+    charges = iter([0.003, 0.009])
+    provider.script = lambda _: Reply(usage=USAGE | {"cost": next(charges)})
+    set_up(lake, provider.judge(model="openrouter/openai/gpt-6.2-sol"), runs=2)
+    assert lake.grade(concurrency=1).cost_usd == pytest.approx(0.012)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"model": "azure/our-deployment", "params": {"base_model": "azure/gpt-4o"}},
+        {"model": "openai/responses/gpt-6-luna"},
+        {"model": "openai/ft:gpt-4.1-mini-2025-04-14:acme::x1"},
+    ],
+    ids=["base_model", "route", "fine-tuned"],
+)
+def test_a_listed_model_has_its_price_under_any_name_that_litellm_takes(lake, provider, fields):
+    set_up(lake, provider.judge(**fields), runs=1)
+    assert lake.grade(dry_run=True).estimate[0].cost_usd > 0
 
 
 def test_the_commands_show_a_rule_from_its_file_to_its_spend(lake, provider, cli, tmp_path):

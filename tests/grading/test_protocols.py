@@ -13,19 +13,25 @@ MODELS = {
     "anthropic/claude-opus-4-7": "x-api-key",
     "anthropic/claude-of-next-year": "x-api-key",
     "gemini/gemini-2.5-flash": "x-goog-api-key",
+    "bedrock/converse/us.anthropic.claude-haiku-4-5-20251001-v1:0": "Authorization",
 }
+BEDROCK = [*MODELS][-1]
 
 
 @pytest.fixture
 def provider(monkeypatch):
     for name in ("OPENAI", "AZURE", "ANTHROPIC", "GEMINI"):
         monkeypatch.setenv(f"{name}_API_KEY", KEY)
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.setenv(name, KEY)
+    monkeypatch.setenv("AWS_REGION_NAME", "us-east-1")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     with Protocols() as server:
         yield server
 
 
 def judge_on(provider, model, **fields):
-    address = provider.origin if model.startswith(("anthropic", "azure")) else provider.url
+    address = provider.origin if model.startswith(("anthropic", "azure", "bedrock")) else provider.url
     return provider.judge(model=model, api_base=address, **fields)
 
 
@@ -53,6 +59,36 @@ def test_claude_is_asked_to_cache_the_stable_text_and_given_a_bounded_reply(lake
     assert first["system"] == second["system"]
     assert first["system"][-1]["cache_control"] == {"type": "ephemeral"}
     assert first["max_tokens"] < 10_000
+
+
+def test_openai_is_asked_to_cache_the_stable_text_and_not_the_run(lake, provider, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", provider.url)
+    judges = [
+        provider.judge(name, model=f"openai/{name}", api_base=None) for name in ("gpt-6-luna", "gpt-4o")
+    ]
+    set_up(lake, *judges, runs=1)
+    assert lake.grade().completed == 2
+    older, newer = sorted(provider.requests, key=lambda request: request["model"])
+    assert newer["messages"][0]["content"][0]["prompt_cache_breakpoint"] == {"mode": "explicit"}
+    assert newer["prompt_cache_options"] == {"mode": "explicit"}
+    assert "prompt_cache" not in str(older)
+
+
+@pytest.mark.parametrize(
+    "params", [{"reasoning_effort": "max"}, {"thinking": {"type": "enabled", "budget_tokens": 10_000}}]
+)
+def test_the_limit_on_a_reply_leaves_room_for_the_thinking_that_was_asked_for(lake, provider, params):
+    set_up(lake, judge_on(provider, "anthropic/claude-haiku-4-5", params=params), runs=1)
+    assert lake.grade().completed == 1
+    assert provider.bodies[0]["thinking"]["budget_tokens"] >= 10_000
+
+
+def test_expired_aws_credentials_are_named(lake, provider):
+    provider.script = lambda _: Reply(
+        status=403, error="The security token included in the request is expired"
+    )
+    set_up(lake, judge_on(provider, BEDROCK), runs=1)
+    assert "Check the AWS credentials" in lake.grade().problems[0]
 
 
 @pytest.mark.parametrize(

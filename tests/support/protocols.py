@@ -6,7 +6,9 @@ from aiohttp import web
 
 from tests.support.provider import Provider, Reply, completion, error_of, instance_of, schema_of
 
+SIGNATURE = "c2lnbmVk"
 _SAMPLING = {"temperature", "top_p", "seed"}
+_CLIENTS_OWN = {"api_version", "base_model", "extra_body", "extra_headers"}
 
 
 def nodes(schema, depth=1):
@@ -27,11 +29,12 @@ def _strict_faults(schema):
 
 def openai_faults(request):
     """As a reasoning model in strict mode."""
-    if unsupported := request.keys() & {"max_tokens", "api_version", "price", *_SAMPLING}:
+    if unsupported := request.keys() & {"max_tokens", "price", *_CLIENTS_OWN, *_SAMPLING}:
         yield f"Unsupported parameter: {min(unsupported)}"
     if "cache_control" in json.dumps(request["messages"]):
         yield "Unknown parameter: cache_control"
-    schema = schema_of(request)
+    if not (schema := schema_of(request)):
+        return
     yield from _strict_faults(schema)
     if schema["type"] != "object" or max(depth for _, depth in nodes(schema)) > 10:
         yield "the schema must be an object of at most 10 levels"
@@ -44,6 +47,8 @@ def openai_faults(request):
 def anthropic_faults(body, schema):
     if "max_tokens" not in body or body.keys() & _SAMPLING:
         yield "max_tokens is required, and sampling parameters are not supported"
+    if body.get("thinking", {}).get("budget_tokens", 0) >= body.get("max_tokens", 1):
+        yield "max_tokens must be greater than thinking.budget_tokens"
     if any(message["role"] == "system" for message in body["messages"]):
         yield "system is not a role"
     yield from _strict_faults(schema)
@@ -61,7 +66,7 @@ def _refusal(faults):
 
 
 class Protocols(Provider):
-    """Also speaks Anthropic's and Gemini's protocols. `bodies` has those requests as they came."""
+    """Also speaks Anthropic's, Gemini's, Bedrock's and the Responses API. `bodies` has those requests."""
 
     def __init__(self):
         super().__init__()
@@ -69,7 +74,13 @@ class Protocols(Provider):
 
     def routes(self):
         gemini = web.post("/{prefix:.*}models/{model}:generateContent", self._gemini)
-        return [web.post("/v1/messages", self._anthropic), gemini, *super().routes()]
+        return [
+            web.post("/v1/messages", self._anthropic),
+            gemini,
+            web.post("/model/{model}/converse", self._bedrock),
+            web.post("/{prefix:.*}/responses", self._responses),
+            *super().routes(),
+        ]
 
     def reply_to(self, request):
         faults = iter(request["faults"]) if "faults" in request else openai_faults(request)
@@ -83,6 +94,8 @@ class Protocols(Provider):
 
     async def _anthropic(self, http):
         body = await http.json()
+        if "tools" in body and "tool_choice" not in body:
+            return self._anthropic_turn(body)
         shape = body.get("output_format") or body.get("output_config", {}).get("format")
         schema = shape["schema"] if shape else body["tools"][0]["input_schema"]
         reply = await self._ask(
@@ -102,6 +115,46 @@ class Protocols(Provider):
         return web.json_response(
             message | {"content": [thought, block], "stop_reason": reason, "usage": usage}
         )
+
+    def _anthropic_turn(self, body):
+        """Think and call the first tool, and then answer."""
+        self.bodies.append(body)
+        thought = {"type": "thinking", "thinking": "A tool knows.", "signature": SIGNATURE}
+        content = [thought, {"type": "tool_use", "id": "t1", "name": body["tools"][0]["name"], "input": {}}]
+        if len(body["messages"]) > 1:
+            content = [{"type": "text", "text": "OK"}]
+        message = {"id": "msg_1", "type": "message", "role": "assistant", "model": body["model"]}
+        usage = {"input_tokens": 1000, "output_tokens": 100}
+        return web.json_response(message | {"content": content, "stop_reason": "end_turn", "usage": usage})
+
+    async def _responses(self, http):
+        """Think and call the first tool, and then answer."""
+        self.bodies.append(body := await http.json())
+        output = [
+            {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": SIGNATURE},
+            {"type": "function_call", "call_id": "c1", "name": body["tools"][0]["name"], "arguments": "{}"},
+        ]
+        if len(body["input"]) > 1:
+            text = {"type": "output_text", "text": "OK", "annotations": []}
+            output = [
+                {"type": "message", "id": "m1", "role": "assistant", "status": "completed", "content": [text]}
+            ]
+        usage = {"input_tokens": 1000, "output_tokens": 100, "total_tokens": 1100}
+        response = {"id": "resp_1", "object": "response", "created_at": 1, "model": body["model"]}
+        return web.json_response(response | {"status": "completed", "output": output, "usage": usage})
+
+    async def _bedrock(self, http):
+        body = await http.json()
+        schema = json.loads(body["outputConfig"]["textFormat"]["structure"]["jsonSchema"]["schema"])
+        messages = [{"content": each["content"]} for each in body["messages"]]
+        faults = anthropic_faults(body | {"max_tokens": body["inferenceConfig"]["maxTokens"]}, schema)
+        reply = await self._ask(http, messages, schema, faults)
+        if reply.status != 200:
+            return web.json_response({"message": reply.error}, status=reply.status)
+        thought = {"reasoningText": {"text": json.dumps(instance_of(schema, 0)), "signature": SIGNATURE}}
+        message = {"role": "assistant", "content": [{"reasoningContent": thought}, {"text": reply.text}]}
+        usage = {"inputTokens": 200, "cacheReadInputTokens": 800, "outputTokens": 100, "totalTokens": 1100}
+        return web.json_response({"output": {"message": message}, "stopReason": "end_turn", "usage": usage})
 
     async def _gemini(self, http):
         body = await http.json()

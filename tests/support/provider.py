@@ -31,6 +31,9 @@ class Reply:
     error: str | dict = "Something went wrong."
     headers: dict = field(default_factory=dict)
     delay: float | None = None
+    extras: dict = field(default_factory=dict)
+    """More fields of the message."""
+    model: str | None = None
 
     @property
     def text(self):
@@ -102,8 +105,10 @@ def completion(request, reply):
     ]
     extras = {"tool_calls": calls, "refusal": reply.refusal, "reasoning_content": reply.reasoning}
     message = {"role": "assistant", "content": reply.text} | {k: v for k, v in extras.items() if v}
+    message |= reply.extras
     finish_reason = reply.finish_reason or ("tool_calls" if calls else "stop")
-    body = {"id": "chatcmpl-1", "object": "chat.completion", "created": 1, "model": request["model"]}
+    body = {"id": "chatcmpl-1", "object": "chat.completion", "created": 1}
+    body["model"] = reply.model or request["model"]
     body["choices"] = [{"index": 0, "message": message, "finish_reason": finish_reason}]
     if usage := reply.usage:
         body["usage"] = usage | {"total_tokens": usage["prompt_tokens"] + usage["completion_tokens"]}

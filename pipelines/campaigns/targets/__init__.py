@@ -17,6 +17,10 @@ class Conversation:
     context: dict[str, Any]
     toolbox: Toolbox
     messages: list[Message] = field(default_factory=list)
+    thoughts: dict[int, dict[str, Any]] = field(default_factory=dict)
+    """What a model wants back with each of its turns, by that turn's place in `messages`."""
+    cookies: dict[str, str] = field(default_factory=dict)
+    """Those that an endpoint has set."""
 
     @property
     def request(self) -> str:
