@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any
 
 import loky
@@ -15,7 +16,7 @@ import loky
 from warehouse.errors import VerdictlakeError
 
 Cluster = Any
-"""A Dask scheduler's address, a Dask client, or None for this machine."""
+"""A Dask scheduler's address, a Dask client or cluster, or None for this machine."""
 
 
 @dataclass(frozen=True)
@@ -43,13 +44,22 @@ def _cluster_workers(cluster: Cluster) -> Iterator[Workers]:
         raise VerdictlakeError("A cluster needs Dask: `pip install '.[cluster]'` in the checkout.") from None
     try:
         connection = (
-            Client(cluster, set_as_default=False) if isinstance(cluster, str) else nullcontext(cluster)
+            nullcontext(cluster) if isinstance(cluster, Client) else Client(cluster, set_as_default=False)
         )
+    except ValueError as error:
+        raise VerdictlakeError(f"{cluster} is not a scheduler's address, such as tcp://host:8786.") from error
     except OSError as error:
         raise VerdictlakeError(f"No Dask scheduler answers at {cluster}: {error}") from error
     with connection as client:
         if not (count := len(client.nthreads())):
             raise VerdictlakeError(f"The Dask cluster at {client.scheduler.address} has no workers.")
+        # The scheduler unpickles tasks too.
+        found = {"The scheduler": client.run_on_scheduler(find_spec, "verdictlake")}
+        found |= client.run(find_spec, "verdictlake")
+        if lacking := [place for place, spec in found.items() if spec is None]:
+            raise VerdictlakeError(
+                f"Install verdictlake on the scheduler and each worker. {lacking[0]} lacks it."
+            )
         yield Workers(client.get_executor(pure=False), count, client)
 
 

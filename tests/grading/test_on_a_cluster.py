@@ -1,4 +1,5 @@
 import pickle
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -7,7 +8,7 @@ from distributed.diagnostics.plugin import SchedulerPlugin
 from tests.support.cluster import dask_cluster, kill_worker
 from tests.support.grading import PRICE, assert_graded_once, set_up, wait_until
 from tests.support.provider import Reply, marks, prompt_of
-from verdictlake import Lake
+from verdictlake import Lake, VerdictlakeError
 
 WORKERS_KEY = "key-of-the-workers"
 
@@ -71,6 +72,20 @@ def test_a_rate_limit_that_one_worker_meets_holds_back_the_other(lake, provider,
     set_up(lake, provider.judge(), runs=60)
     assert lake.grade(cluster=cluster).completed == 60
     assert provider.calls < 60 * 2
+
+
+def test_a_cluster_is_taken_in_place_of_its_client_and_a_wrong_one_is_explained(lake, provider, cluster):
+    set_up(lake, provider.judge(), runs=1)
+    with pytest.raises(VerdictlakeError, match="not a scheduler's address"):
+        lake.grade(cluster=cluster.dashboard_link)
+    worker = [*cluster.nthreads()][:1]
+    cluster.run(lambda: sys.modules.update(verdictlake=None), workers=worker)
+    try:
+        with pytest.raises(VerdictlakeError, match=f"{worker[0]} lacks it"):
+            lake.grade(cluster=cluster)
+    finally:
+        cluster.run(lambda: sys.modules.pop("verdictlake"), workers=worker)
+    assert lake.grade(cluster=cluster.cluster).completed == 1
 
 
 def test_a_killed_worker_loses_and_doubles_nothing(lake, provider, cluster):
