@@ -13,6 +13,8 @@ MAIL_VARIABLE = "VERDICTLAKE_MAIL_URL"
 WEBHOOKS_VARIABLE = "VERDICTLAKE_WEBHOOK_URLS"
 
 _MAIL_SCHEMES = ("mailto", "mailtos")
+# Apprise passes plain text on as it is, and chat services find mentions and links even there.
+_CHAT_MARKUP = re.compile(r"<(?=[!@#]|\w+:)|@(?=everyone|here|channel|all)")
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,14 @@ class Recipient:
             if not is_mail:
                 return f"{variable} is not like mailtos://user:password@smtp.example.com?from=me@example.com"
             settings |= {"targets": [self.name], "cc": None, "bcc": None}
+        # A service with a limit on length, such as Discord, would otherwise refuse a long notice every time.
+        settings = settings and {"overflow": "upstream" if is_mail else "split"} | settings
         service = settings and Apprise.instantiate(settings, AppriseAsset(app_id="verdictlake"))
         if not service:
             return f"its URL in {variable} is incomplete, or not one that Apprise knows"
         result = Apprise(service).notify(
-            notice.html if is_mail else notice.text,
-            notice.title,
+            notice.html if is_mail else _inert(notice.text),
+            notice.title if is_mail else _inert(notice.title),
             notify_type="warning",
             body_format="html" if is_mail else "text",
         )
@@ -48,6 +52,10 @@ class Recipient:
         # Only Apprise's warnings are free of secrets, and they do not tell a wrong login from a wrong host.
         cause = " ".join(line.message for line in result.logs()).rstrip(".") or "there was no answer"
         return f"{cause} (check the host, port, login and sender in {variable})" if is_mail else cause
+
+
+def _inert(text: str) -> str:
+    return _CHAT_MARKUP.sub("\\g<0>\N{WORD JOINER}", text)
 
 
 def mail_url() -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
+from apprise import Apprise
 
 from pipelines.alerts import raise_alert, sending
 from tests.support.inboxes import HOOK_TOKEN, PASSWORD, html_of
@@ -72,6 +73,16 @@ def test_a_jobs_alerts_come_as_one_mail(job, mail):
     assert "2 more in the app" in html_of(message)
 
 
+def test_a_notice_that_is_too_long_for_a_service_comes_in_parts(job, webhook, monkeypatch):
+    monkeypatch.setattr(type(Apprise.instantiate(webhook.url)), "body_maxlen", 400)
+    for rubric in range(6):
+        job.store([0] * 5, rubric=f"r{rubric}")
+    raised = job.finish().raised
+    parts = [post["message"] for post in webhook.posts]
+    assert max(map(len, parts)) <= 400
+    assert [any(alert.alert_id in part for part in parts) for alert in raised] == [True] * 6
+
+
 def test_text_from_logs_stays_text_and_keys_are_masked(job, mail, webhook):
     agent = "<b>Łódź</b> $4\r\nBcc: eve@example.com"
     job([0] * 10, run={"agent": agent}, reasoning='<img src="x"> used sk-Abc123Abc123Abc123Abc')
@@ -82,6 +93,14 @@ def test_text_from_logs_stays_text_and_keys_are_masked(job, mail, webhook):
     assert message["Bcc"] is None and len(mail.mails) == 2
     assert "<b>Łódź</b> $4" in webhook.posts[0]["message"]
     assert "img" not in webhook.posts[0]["message"]
+
+
+def test_an_agents_name_mentions_nobody_in_a_chat(job, webhook):
+    agent = "<!channel> @everyone <https://example.com|here>"
+    job([0] * 10, run={"agent": agent})
+    for text in (webhook.posts[0]["title"], webhook.posts[0]["message"]):
+        assert not any(word in text for word in agent.split())
+        assert agent in text.replace("\N{WORD JOINER}", "")
 
 
 def test_a_notice_that_could_not_be_sent_is_sent_by_the_next_job_and_only_to_who_missed_it(
