@@ -20,6 +20,11 @@ def frame(rows: pa.Table) -> pl.DataFrame:
     return pl.DataFrame(rows)
 
 
+def check_limit(limit: int) -> None:
+    if limit < 1:
+        raise VerdictlakeError(f"The limit is {limit}, but must be 1 or more.")
+
+
 def instant(value: str | date | None, usage: str) -> datetime | None:
     """Read an option's date or time, which is in UTC unless it has a zone."""
     if value is None:

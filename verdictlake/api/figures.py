@@ -6,9 +6,9 @@ from typing import Literal
 
 import polars as pl
 
-from verdictlake.api import LakePart, frame
+from verdictlake.api import LakePart, check_limit, frame
 from verdictlake.api.slice import Slice
-from warehouse.errors import NotFoundError, VerdictlakeError, did_you_mean
+from warehouse.errors import NotFoundError, did_you_mean
 from warehouse.figures.extremes import extremes
 from warehouse.figures.window import Window
 from warehouse.snapshot import Snapshot
@@ -46,8 +46,7 @@ class Agent:
         return self._extremes(-1, rubric, limit, judge)
 
     def _extremes(self, sign: Literal[1, -1], rubric: str, limit: int, judge: str | None) -> pl.DataFrame:
-        if limit < 1:
-            raise VerdictlakeError(f"The limit is {limit}, but must be 1 or more.")
+        check_limit(limit)
         return frame(extremes(self._snapshot, sign, limit, agent=self.name, rubric=rubric, judge=judge))
 
     def __repr__(self) -> str:

@@ -6,8 +6,7 @@ from datetime import date
 from typing import TYPE_CHECKING, Any, cast
 
 from pipelines.progress import SILENT, Progress
-from verdictlake.api import LakePart
-from warehouse.errors import VerdictlakeError
+from verdictlake.api import LakePart, check_limit
 from warehouse.figures.window import MOST_DAYS, Window
 
 if TYPE_CHECKING:
@@ -78,8 +77,7 @@ class Insights(LakePart):
         from warehouse.figures.calibration import Calibrator
         from warehouse.figures.scan import Scan
 
-        if limit < 1:
-            raise VerdictlakeError(f"The limit is {limit}, but must be 1 or more.")
+        check_limit(limit)
         self._lake.names().check(agent=agent)
         saved = {each.name: each for each in self._lake.judges()}
         edited = read_draft(draft, judge, [each.value for each in saved.values()])
