@@ -27,7 +27,7 @@ class DataFile(msgspec.Struct, frozen=True):
     rows: int
     written_at: datetime
     earliest: datetime | None = None
-    """With `latest`, bounds on the table's time column."""
+    """With `latest`, bounds on the table's time column. There are none if any row lacks a time."""
     latest: datetime | None = None
 
     def may_hold(self, since: datetime, until: datetime) -> bool:
@@ -57,6 +57,7 @@ def stage_parts(location: Location, table: Table, parts: Iterable[Rows]) -> Data
     """Write one file from more rows than need fit in memory uncompressed."""
     buffer, count = pa.BufferOutputStream(), 0
     times: list[datetime] = []
+    lacks_times = False
     # Ids are in no order, so only a Bloom filter lets a search for one run skip the other row groups.
     bloom = {"run_id": {"ndv": table.row_group_rows, "fpp": 0.01}} if "run_id" in table.schema.names else None
     with pq.ParquetWriter(buffer, table.schema, compression="zstd", bloom_filter_options=bloom) as writer:
@@ -64,15 +65,15 @@ def stage_parts(location: Location, table: Table, parts: Iterable[Rows]) -> Data
             if table.time_column:
                 chunk = _in_time_order(chunk, table.time_column)
                 times += filter(None, pc.min_max(chunk[table.time_column]).as_py().values())
+                lacks_times |= chunk[table.time_column].null_count > 0
             writer.write_table(chunk, row_group_size=table.row_group_rows)
             count += len(chunk)
     content = buffer.getvalue()
     name = f"part-{uuid4().hex}.parquet"
     with location.plain_errors("write to"):
         location.objects.put(f"{table.name}/{name}", memoryview(content).cast("B"))
-    return DataFile(
-        name, content.size, count, datetime.now(UTC), min(times, default=None), max(times, default=None)
-    )
+    bounds = (min(times), max(times)) if times and not lacks_times else (None, None)
+    return DataFile(name, content.size, count, datetime.now(UTC), *bounds)
 
 
 def read_parts(location: Location, table: Table, file: DataFile) -> Iterator[pa.Table]:

@@ -96,7 +96,7 @@ class Snapshot:
                     self.connection.unregister(name)
 
     def narrowed(self, since: datetime, until: datetime) -> "Snapshot":
-        """Give the same data, for queries that keep to a span of time: files outside it are never opened."""
+        """Give the rows of a span of time, of the tables that have one. Other files are never opened."""
         return self.narrowed_to([(since, until)])
 
     def narrowed_to(self, spans: Sequence[Span]) -> "Snapshot":
@@ -131,7 +131,10 @@ class Snapshot:
         paths = ", ".join(literal(escape_glob(path)) for path in sizes)
         # Else DuckDB takes every file to be like the first, and after a small write plans joins badly.
         rows = sum(file.rows for file in files)
-        return f"read_parquet([{paths}], hive_partitioning = false, explicit_cardinality = {rows})"
+        options = f"hive_partitioning = false, explicit_cardinality = {rows}"
+        if table.time_column and not all(file.earliest for file in files):
+            options += ", union_by_name = true"  # Such a file may lack the column.
+        return f"read_parquet([{paths}], {options})"
 
     def define(self, name: str) -> None:
         """Create the view of this name, and those that it reads. Any other name is left alone."""
@@ -161,7 +164,7 @@ class Snapshot:
         condition = "true"
         if self._spans is not None and (time := table.time_column):
             files = [file for file in files if any(file.may_hold(*span) for span in self._spans)]
-            if len(self._spans) > 1:  # A query's own bounds would let DuckDB skip no row group between them.
+            if all(file.earliest for file in files):
                 condition = " or ".join(
                     f"{time} between '{since}' and '{until}'" for since, until in self._spans
                 )

@@ -41,8 +41,9 @@ def restate_verdicts(change: Change, corrected: pa.Table) -> None:
     This is how a verdict follows its run to another start time, or joins a trend once a rule samples it.
     """
     if len(corrected):
-        daily_sums.outdate(change, change.snapshot.query("verdicts/starts", corrected=corrected))
-        change.append(REPLACED_VERDICTS, corrected.select(["row_id"]))
+        replaced = change.snapshot.query("verdicts/starts", corrected=corrected)
+        change.append(REPLACED_VERDICTS, replaced)
+        daily_sums.outdate(change, replaced)
         _append(change, _stamped(conform(VERDICTS, corrected), change))
 
 

@@ -11,12 +11,14 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+import verdictlake
 from tests.support.paths import ROOT
 from tests.support.rows import a_verdict, add_verdicts, store_verdicts
 from warehouse.tables import all_tables
 
 STORED = ROOT / "tests" / "fixtures" / "format-1"
 MANUAL = (ROOT / "docs" / "lake.md").read_text(encoding="utf-8")
+LISTED = "select count(*) from production_verdicts"
 
 
 @pytest.fixture
@@ -54,6 +56,20 @@ def test_a_lake_of_format_1_has_the_same_figures_once_it_has_daily_sums(old_lake
     for figure in ("tiles", "daily", "movers", "evaluators"):
         assert_frame_equal(getattr(before, figure)(), getattr(after, figure)())
     assert "verdicts" in before._snapshot.tables_read - after._snapshot.tables_read
+
+
+def test_replacements_with_and_without_a_time_all_count(old_lake):
+    lake, standing = old_lake, "select count(*) from standing_verdicts"
+    before, (run,) = lake.sql(standing).item(), add_verdicts(lake, [0.1], at="2020-01-01T12:00:00Z")
+    for step in (lambda: None, lake.compact):
+        store_verdicts(lake, [a_verdict(run, 0.9)])
+        step()
+        for opened in (lake, verdictlake.Lake(lake.path)):
+            assert opened.sql(standing).item() == before + 1
+            assert opened.slice("7d", "2020-01-01", "Asia/Tokyo").daily()["mean"].to_list() == [0.9]
+            assert opened.runs(sort="oldest")["verdicts"].list.len().sum() == opened.sql(LISTED).item()
+        outside = pl.read_delta(f"{lake.path}/replaced_verdicts")["row_id"]
+        assert sorted(outside) == sorted(lake.sql("from stored_replaced_verdicts")["row_id"])
 
 
 def test_polars_opens_each_table_with_no_code_of_ours(old_lake):

@@ -49,8 +49,11 @@ VERDICTS = Table(
     time_column="started_at",
 )
 
-# One row per row of `verdicts` that no longer stands.
-REPLACED_VERDICTS = Table("replaced_verdicts", columns(row_id=INTEGER))
+# One row per row of `verdicts` that no longer stands. The time is that row's, so that a query over some
+# days need not read every replacement ever made. It may be null or absent, and then no file is skipped.
+REPLACED_VERDICTS = Table(
+    "replaced_verdicts", columns(row_id=INTEGER, started_at=TIME), time_column="started_at"
+)
 
 # One row each time that verdicts are the first of a UTC day, agent, judge and rubric, or widen the range of
 # its production scores. Names and extremes are found here, without scanning all of history.
