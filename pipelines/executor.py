@@ -1,11 +1,12 @@
 """Where parallel work runs."""
 
+import asyncio
 import os
 import signal
 import threading
 import time
-from collections.abc import Iterator
-from concurrent.futures import Executor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -27,6 +28,21 @@ class Workers:
     count: int
     client: Any = None
     """The Dask client, on a cluster."""
+
+
+class _ClusterExecutor(Executor):
+    """Dask's own executor never ends a future if the cluster is lost while a result is fetched."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Future[Any]:
+        task = self._client.submit(function, *arguments, pure=False, **named)
+
+        async def fetch() -> Any:
+            return await task
+
+        return asyncio.run_coroutine_threadsafe(fetch(), self._client.loop.asyncio_loop)
 
 
 @contextmanager
@@ -60,7 +76,7 @@ def _cluster_workers(cluster: Cluster) -> Iterator[Workers]:
             raise VerdictlakeError(
                 f"Install verdictlake on the scheduler and each worker. {lacking[0]} lacks it."
             )
-        yield Workers(client.get_executor(pure=False), count, client)
+        yield Workers(_ClusterExecutor(client), count, client)
 
 
 @contextmanager

@@ -67,7 +67,7 @@ def _lost_work(cluster: Cluster) -> tuple[type[Exception], ...]:
     from distributed import KilledWorker
     from distributed.client import ClosedClientError
 
-    return KilledWorker, ClosedClientError, CancelledError
+    return KilledWorker, ClosedClientError, CancelledError, OSError
 
 
 class _Job:

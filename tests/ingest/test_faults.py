@@ -161,6 +161,16 @@ def test_a_cluster_gives_the_same_lake_even_if_a_worker_is_killed(lake, cli, log
     assert contents(stranded) == expected
 
 
+def test_a_cluster_that_is_lost_while_a_result_is_fetched_ends_the_job(lake, logs, monkeypatch):
+    async def lose_the_connection(*_):
+        raise ConnectionResetError
+
+    with dask_cluster() as client:
+        monkeypatch.setattr(client, "_gather_remote", lose_the_connection)
+        with pytest.raises(verdictlake.VerdictlakeError, match="The lake is whole"):
+            lake.ingest(logs, cluster=client)
+
+
 def test_a_lake_on_s3_is_the_same_also_after_an_outage(s3_lake, s3_proxy, logs, expected):
     def refuse_writes():
         s3_proxy.meddle = lambda method, path, forward: (403, {}, b"") if method == "PUT" else forward()
