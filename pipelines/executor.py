@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -14,7 +14,7 @@ from typing import Any
 
 import loky
 
-from warehouse.errors import VerdictlakeError
+from warehouse.errors import StorageError, VerdictlakeError
 
 Cluster = Any
 """A Dask scheduler's address, a Dask client or cluster, or None for this machine."""
@@ -30,17 +30,28 @@ class Workers:
     """The Dask client, on a cluster."""
 
 
-class _ClusterExecutor(Executor):
-    """Dask's own executor never ends a future if the cluster is lost while a result is fetched."""
+class ClusterExecutor(Executor):
+    """Tells of lost work as a local pool does. Dask's own executor hangs if a result cannot be fetched."""
 
-    def __init__(self, client: Any) -> None:
-        self._client = client
+    def __init__(self, client: Any, worker: str | None = None) -> None:
+        self._client, self._worker = client, worker
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Future[Any]:
-        task = self._client.submit(function, *arguments, pure=False, **named)
+        from distributed import KilledWorker
+        from distributed.client import ClosedClientError
+
+        try:
+            task = self._client.submit(function, *arguments, pure=False, workers=self._worker, **named)
+        except ClosedClientError as error:
+            raise BrokenExecutor from error
 
         async def fetch() -> Any:
-            return await task
+            try:
+                return await task
+            except Exception as error:
+                if task.status == "error" and not isinstance(error, KilledWorker):
+                    raise  # The task's own.
+                raise BrokenExecutor from error
 
         return asyncio.run_coroutine_threadsafe(fetch(), self._client.loop.asyncio_loop)
 
@@ -49,7 +60,13 @@ class _ClusterExecutor(Executor):
 def start_workers(count: int | None = None, cluster: Cluster = None) -> Iterator[Workers]:
     """Use a Dask cluster's workers, or else start processes here, one per core by default."""
     with _local_workers(count) if cluster is None else _cluster_workers(cluster) as workers:
-        yield workers
+        try:
+            yield workers
+        except BrokenExecutor as error:
+            raise StorageError(
+                "A worker died, perhaps for lack of memory, or its cluster was lost. The lake is whole. "
+                "Run this again to finish, with no --cluster (and, for ingest, --workers 1) if it recurs."
+            ) from error
 
 
 @contextmanager
@@ -76,7 +93,7 @@ def _cluster_workers(cluster: Cluster) -> Iterator[Workers]:
             raise VerdictlakeError(
                 f"Install verdictlake on the scheduler and each worker. {lacking[0]} lacks it."
             )
-        yield Workers(_ClusterExecutor(client), count, client)
+        yield Workers(ClusterExecutor(client), count, client)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 
@@ -18,7 +18,6 @@ from pipelines.grading.results import Result, Task
 from pipelines.grading.work import Work, iterations_by_run, read_iterations
 from pipelines.outages import through_outage
 from pipelines.progress import Progress
-from warehouse.errors import VerdictlakeError
 from warehouse.snapshot import Snapshot
 from warehouse.store import Store
 
@@ -93,14 +92,9 @@ def _graded(parts: Iterator[_Part], count: int, cluster: Cluster) -> Iterator[Re
         return
     with start_workers(cluster=cluster) as workers:
         running: deque[Future[Records]] = deque()
-        try:
-            for part in parts:
-                running.append(workers.executor.submit(_records_of, part))
-                if len(running) > 4 * workers.count:
-                    yield running.popleft().result()
-            while running:
+        for part in parts:
+            running.append(workers.executor.submit(_records_of, part))
+            if len(running) > 4 * workers.count:
                 yield running.popleft().result()
-        except BrokenExecutor as error:
-            raise VerdictlakeError(
-                "A worker process died, perhaps for lack of memory. Run this again."
-            ) from error
+        while running:
+            yield running.popleft().result()

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import chain, islice
 from typing import Any
 
@@ -21,7 +21,6 @@ from pipelines.ingest.settling import settle_runs
 from pipelines.ingest.sources import Source
 from pipelines.ingest.staging import Staged, stage_chunks, stage_in_own_process
 from pipelines.progress import Progress
-from warehouse.errors import StorageError
 from warehouse.store import Store
 
 TASKS_PER_COMMIT = 8
@@ -61,15 +60,6 @@ def ingest(
     return result
 
 
-def _lost_work(cluster: Cluster) -> tuple[type[Exception], ...]:
-    if cluster is None:
-        return (BrokenExecutor,)
-    from distributed import KilledWorker
-    from distributed.client import ClosedClientError
-
-    return KilledWorker, ClosedClientError, CancelledError, OSError
-
-
 class _Job:
     def __init__(self, store: Store, sources: Sequence[Source], options: Options) -> None:
         snapshot = store.snapshot()
@@ -99,27 +89,21 @@ class _Job:
         waiting: deque[tuple[Task, Future[Staged]]] = deque()
         with start_workers(count - 1, cluster) as workers, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")  # Dask's advice to its own users.
-            try:
-                for task, arguments in calls:
-                    busy = [future for _, future in waiting if not future.done()]
-                    if len(busy) > workers.count and cluster is None:
-                        # This process is one of the workers, which spares starting and feeding another.
-                        future: Future[Staged] = Future()
-                        future.set_result(stage_chunks(*arguments))
-                    else:
-                        if len(busy) > workers.count:
-                            wait(busy, return_when=FIRST_COMPLETED)
-                        future = workers.executor.submit(stage, *arguments)
-                    waiting.append((task, future))
-                    while waiting and waiting[0][1].done():
-                        yield waiting[0][0], waiting.popleft()[1].result()
-                while waiting:
+            for task, arguments in calls:
+                busy = [future for _, future in waiting if not future.done()]
+                if len(busy) > workers.count and cluster is None:
+                    # This process is one of the workers, which spares starting and feeding another.
+                    future: Future[Staged] = Future()
+                    future.set_result(stage_chunks(*arguments))
+                else:
+                    if len(busy) > workers.count:
+                        wait(busy, return_when=FIRST_COMPLETED)
+                    future = workers.executor.submit(stage, *arguments)
+                waiting.append((task, future))
+                while waiting and waiting[0][1].done():
                     yield waiting[0][0], waiting.popleft()[1].result()
-            except _lost_work(cluster) as error:
-                raise StorageError(
-                    "A worker died, perhaps for lack of memory, or its cluster was lost. The lake is whole. "
-                    "Run this again to finish, with --workers 1 and no --cluster if it recurs."
-                ) from error
+            while waiting:
+                yield waiting[0][0], waiting.popleft()[1].result()
 
     def _calls(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, tuple[Any, ...]]]:
         for number, task in enumerate(tasks):

@@ -107,7 +107,7 @@ class Caller:
         self._loop = asyncio.get_running_loop()
         self._stopping, self._abandoning = asyncio.Event(), self._loop.create_future()
         self._slots = asyncio.Semaphore(limits.concurrency or MOST_AT_ONCE)
-        self._terms: dict[str, asyncio.Task[Terms | Fault]] = {}
+        self._terms: dict[str, asyncio.Task[Terms]] = {}
         self._gates: dict[tuple[str, str | None], Gate] = {}
         self._lines: dict[tuple[str, str | None], _Line] = {}
         self._keys: dict[Subject, list[str]] = defaultdict(list)
@@ -159,12 +159,14 @@ class Caller:
 
     async def terms(self, model: Model) -> Terms:
         if (settings := model.model_dump_json()) not in self._terms:
-            self._terms[settings] = asyncio.create_task(self._lanes.everywhere(provider.look_up, model))
-        if isinstance(terms := await asyncio.shield(self._terms[settings]), Fault):
-            self._terms.pop(settings, None)
-            if terms.kind != "lost":
+            self._terms[settings] = asyncio.create_task(self._look_up(model))
+        return await asyncio.shield(self._terms[settings])
+
+    async def _look_up(self, model: Model) -> Terms:
+        losses = 0
+        while isinstance(terms := await self._lanes.everywhere(provider.look_up, model), Fault):
+            if terms.kind != "lost" or (losses := losses + 1) >= _TRIES["lost"]:
                 raise VerdictlakeError(terms.message)
-            return await self.terms(model)
         return terms
 
     async def check(self, model: Model) -> None:

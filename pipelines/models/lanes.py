@@ -14,7 +14,7 @@ from uuid import uuid4
 
 import loky
 
-from pipelines.executor import Cluster, start_workers
+from pipelines.executor import Cluster, ClusterExecutor, start_workers
 from pipelines.models import mailbox
 from pipelines.models.messages import Fault
 
@@ -23,7 +23,7 @@ T = TypeVar("T")
 _CALLS_PER_PROCESS = 150
 """A process is worth the seconds that it needs to start only if it makes about this many calls."""
 _MOST_PROCESSES = 4
-_LOST = Fault("lost", "The worker that made this call died.")
+_LOST = Fault("lost", "A worker died, or its cluster was lost.")
 
 
 class _Lane:
@@ -81,7 +81,7 @@ class _Lane:
 
 def _is_death(error: Exception) -> bool:
     # A worker that was restarted at its old address has no mailbox.
-    return isinstance(error, BrokenExecutor | KeyError | OSError) or type(error).__name__ == "KilledWorker"
+    return isinstance(error, BrokenExecutor | KeyError | OSError)
 
 
 class Lanes:
@@ -91,6 +91,13 @@ class Lanes:
         self._processes = min(expected_calls // _CALLS_PER_PROCESS, loky.cpu_count(), _MOST_PROCESSES)
         self._lanes: list[_Lane] = []
         self._numbers = count()
+
+    def start_early(self, load: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Have local workers start and `load` while the job gets ready. No one waits for them yet."""
+        if not self._client and self._processes > 1:
+            self._lanes = self._open()
+            for lane in self._lanes:
+                lane.send((next(self._numbers), load, ()))
 
     async def run(self, function: Callable[..., Coroutine[Any, Any, T]], *arguments: Any) -> T | Fault:
         """Run a coroutine function in the least busy process."""
@@ -122,5 +129,4 @@ class Lanes:
 
     @staticmethod
     def _on_worker(client: Any, address: str) -> _Lane:
-        executor = client.get_executor(pure=False, workers=[address])
-        return _Lane(executor, is_there=lambda: address in client.nthreads())
+        return _Lane(ClusterExecutor(client, address), is_there=lambda: address in client.nthreads())

@@ -37,7 +37,7 @@ def open_mailbox(name: str, is_own_process: bool) -> None:
     if is_own_process:
         # A scheduler signals the whole process group, and the job must still collect what was paid for.
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        # litellm holds so many objects that collecting would take a tenth of the time.
+        # Each call makes so many objects that collecting would take a tenth of the time.
         gc.set_threshold(50_000)
     _mailboxes[name] = _Mailbox()
 

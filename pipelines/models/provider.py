@@ -1,6 +1,7 @@
 """The one module that talks to providers, through litellm. It makes each call once, with no retry."""
 
 import asyncio
+import gc
 import logging
 import math
 import os
@@ -138,6 +139,16 @@ def terms_of(model: Model) -> Terms:
         may_think=entry.get("supports_reasoning", not entry),
         caches_at_breakpoints=bool(entry.get("supports_prompt_cache_breakpoint")),
     )
+
+
+async def load() -> None:
+    """Load litellm in a process of our own. What it makes lives for good, so no collection need visit it."""
+    gc.disable()
+    try:
+        _litellm()
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 async def look_up(model: Model) -> Terms:

@@ -10,6 +10,7 @@ from contextvars import copy_context
 from typing import TypeVar
 
 from pipelines.alerts import raise_alert
+from pipelines.models import provider
 from pipelines.models.caller import Caller, Limits
 from pipelines.models.lanes import Lanes
 from pipelines.models.ledger import Ledger
@@ -45,6 +46,7 @@ def run_session(
         ledger = Ledger(store, progress, limits.max_cost)
         with ExitStack() as stack:
             lanes = Lanes(stack, limits.cluster, expected_calls)
+            lanes.start_early(provider.load)
             callers.append(caller := Caller(ledger, lanes, limits, progress))
             if signals:
                 caller.stop()

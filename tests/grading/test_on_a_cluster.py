@@ -3,6 +3,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from distributed import Client
 from distributed.diagnostics.plugin import SchedulerPlugin
 
 from tests.support.cluster import dask_cluster, kill_worker
@@ -98,3 +99,16 @@ def test_a_killed_worker_loses_and_doubles_nothing(lake, provider, cluster):
         assert job.result().is_clean
     assert_graded_once(lake, 24)
     assert provider.calls <= 24 + 4
+
+
+@pytest.mark.parametrize("is_free", [True, False])
+def test_a_cluster_whose_results_cannot_be_fetched_ends_the_job(lake, provider, cluster, is_free):
+    async def lose_the_connection(*_):
+        raise ConnectionResetError
+
+    set_up(lake, {"name": "done", "builtin": "completion"} if is_free else provider.judge(), runs=3)
+    with Client(cluster.scheduler.address, set_as_default=False) as cut_off:
+        cut_off._gather_remote = lose_the_connection
+        with pytest.raises(VerdictlakeError, match="its cluster was lost"):
+            lake.grade(cluster=cut_off)
+    assert lake.grade(cluster=cluster).completed == 3
