@@ -9,9 +9,12 @@ may have the same number of calls in flight. Inspect runs without its display an
 import argparse
 import json
 import os
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 import verdictlake
 from benchmarks.harness import Usage, machine, print_table, run_command, scratch, timed, verdictlake_command
@@ -22,6 +25,7 @@ from verdictlake.display import campaigns
 
 ANSWER = "It runs on Linux and Windows."
 FREE_GRADERS = ["string_content", "output_modality", "completion"]
+_ROUNDS = 3
 
 
 def answer(prompt: str) -> str:
@@ -64,18 +68,25 @@ def _inspect(provider: Provider, count: int) -> Usage:
     return used
 
 
+def _seconds(run: Callable[[Provider, int], Usage], delay: float, count: int) -> float:
+    with Provider(_reply, delay, keeps_requests=False) as provider:
+        used = run(provider, count)
+    assert provider.calls == 2 * count, provider.calls
+    return used.seconds
+
+
 def compare_with_inspect(count: int) -> None:
+    """Give the medians of rounds in which the two take turns."""
     rows = []
     for delay in (0, 0.5):
-        used = []
-        for run in (_ours, _inspect):
-            with Provider(_reply, delay, keeps_requests=False) as provider:
-                used.append(run(provider, count))
-            assert provider.calls == 2 * count, provider.calls
-        times = [f"{each.seconds:.1f} s ({each.cpu_seconds:.1f} s of CPU)" for each in used]
-        rows.append([f"{delay * 1000:.0f} ms", *times, f"{used[0].seconds / used[1].seconds:.2f}"])
+        rounds = [[_seconds(run, delay, count) for run in (_ours, _inspect)] for _ in range(_ROUNDS)]
+        ours, theirs = np.median(rounds, axis=0)
+        each = ", ".join(f"{one / other:.2f}" for one, other in rounds)
+        rows.append(
+            [f"{delay * 1000:.0f} ms", f"{ours:.1f} s", f"{theirs:.1f} s", f"{ours / theirs:.2f}", each]
+        )
     peer = f"Inspect {peer_version('inspect')}"
-    print_table([f"{count:,} tests, replies in", "verdictlake", peer, "Ratio (target 0.5)"], rows)
+    print_table([f"{count:,} tests, replies in", "verdictlake", peer, "Ratio (target 0.5)", "By round"], rows)
 
 
 def _open_report(path: str) -> None:

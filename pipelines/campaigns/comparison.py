@@ -9,7 +9,6 @@ from pipelines.campaigns import records
 from pipelines.campaigns.report import Figures
 from warehouse.errors import VerdictlakeError
 from warehouse.snapshot import Snapshot
-from warehouse.statistics.differences import paired_difference
 
 
 @dataclass(frozen=True)
@@ -91,6 +90,8 @@ def compare(before: Side, after: Side) -> Compared:
 
 
 def _with_interval(row: dict[str, Any]) -> dict[str, Any]:
+    from warehouse.statistics.differences import paired_difference  # It loads SciPy.
+
     difference = paired_difference(row.pop("differences"))
     return {
         "name": row.pop("grader"),

@@ -18,7 +18,7 @@ from pipelines.campaigns.records import Slot
 from pipelines.campaigns.targets import Conversation
 from pipelines.campaigns.toolbox import Data, Toolbox
 from pipelines.executor import start_workers
-from pipelines.models.caller import MOST_AT_ONCE, Caller, Limits
+from pipelines.models.caller import Caller, Limits
 from pipelines.models.messages import PostponedError, Subject
 from pipelines.models.session import run_session
 from pipelines.progress import Progress
@@ -43,7 +43,8 @@ class Start:
 
 def run_campaign(store: Store, plan: Plan, start: Start, limits: Limits, progress: Progress) -> str:
     """Give the campaign's id once it has ended. `limits.max_cost` covers its earlier jobs' calls too."""
-    cap, spent = _cap_and_spent(store, plan, start, limits.max_cost)
+    fingerprint = records.fingerprint(plan)
+    cap, spent = _cap_and_spent(store, fingerprint, start, limits.max_cost)
     if cap is not None:
         plan = plan.model_copy(update={"max_cost": cap})
         limits = replace(limits, max_cost=max(0, round(cap - spent, 9)))
@@ -53,19 +54,21 @@ def run_campaign(store: Store, plan: Plan, start: Start, limits: Limits, progres
     with start_workers(cluster=limits.cluster) if needs_workers else nullcontext() as workers:
         return run_session(
             store,
-            lambda caller: _Job(caller, plan, workers.executor if workers else None).run(start),
+            lambda caller: _Job(caller, plan, fingerprint, workers.executor if workers else None).run(start),
             limits,
             progress,
             expected_calls=graded_by_model + asked_of_model,
         )
 
 
-def _cap_and_spent(store: Store, plan: Plan, start: Start, cap: float | None) -> tuple[float | None, float]:
+def _cap_and_spent(
+    store: Store, fingerprint: str, start: Start, cap: float | None
+) -> tuple[float | None, float]:
     """A resumed campaign keeps its cap, unless it is given another."""
     if not store.exists():
         return cap, 0
     snapshot = store.snapshot()
-    if not (earlier := _to_resume(snapshot, records.fingerprint(plan), start)):
+    if not (earlier := _to_resume(snapshot, fingerprint, start)):
         return cap, 0
     spent = records.cost_of(snapshot, earlier["campaign_id"]) or 0
     return records.max_cost_of(snapshot, earlier) if cap is None else cap, spent
@@ -87,8 +90,8 @@ def _to_resume(snapshot: Snapshot, fingerprint: str, start: Start) -> records.Ro
 
 
 class _Job:
-    def __init__(self, caller: Caller, plan: Plan, cluster: Executor | None) -> None:
-        self._caller, self._plan, self._cluster = caller, plan, cluster
+    def __init__(self, caller: Caller, plan: Plan, fingerprint: str, cluster: Executor | None) -> None:
+        self._caller, self._plan, self._fingerprint, self._cluster = caller, plan, fingerprint, cluster
         self._tests = [(test, each) for each in plan.sets for test in each.tests]
         self._data: dict[str, Data] = {}
         self._id = ""
@@ -122,7 +125,7 @@ class _Job:
         return self._id
 
     def _claim(self, change: Change, start: Start) -> tuple[str, bool]:
-        fingerprint = records.fingerprint(self._plan)
+        fingerprint = self._fingerprint
         earlier = _to_resume(change.snapshot, fingerprint, start)
         campaign_id = earlier["campaign_id"] if earlier else records.create(change, self._plan, fingerprint)
         state = {
@@ -177,9 +180,8 @@ class _Job:
                 )
                 left = iter([slot for slot in slots if slot not in recorder.stored])
                 # A model's calls wait for their turn in the caller, which adapts to the provider.
-                count = self._caller.limits.concurrency or (
-                    MOST_AT_ONCE if target.model else target.concurrency
-                )
+                limits = self._caller.limits
+                count = limits.slots if target.model else limits.concurrency or target.concurrency
                 workers += [self._work_through(left, number, target, ask, recorder) for _ in range(count)]
             await self._caller.unless_abandoned(asyncio.ensure_future(asyncio.gather(*workers)))
         return len(recorder.stored) == self._plan.answer_count and not recorder.held_back

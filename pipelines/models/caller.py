@@ -5,7 +5,7 @@ import random
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -37,6 +37,7 @@ from warehouse.errors import VerdictlakeError
 T = TypeVar("T")
 
 MOST_AT_ONCE = 256
+_MOST_AWAITING_A_COMMIT = 128
 FIRST_WAIT_SECONDS = 0.5
 BUSY_PATIENCE_SECONDS = 300
 STOP_GRACE_SECONDS = 5
@@ -58,6 +59,11 @@ class Limits:
             raise VerdictlakeError(f"--max-cost must be zero or more US dollars, not {self.max_cost}.")
         if self.concurrency is not None and self.concurrency < 1:
             raise VerdictlakeError(f"--concurrency must be 1 or more, not {self.concurrency}.")
+
+    @property
+    def slots(self) -> int:
+        """The most calls that are sent and not stored yet, and so the most that a kill can waste."""
+        return self.concurrency or MOST_AT_ONCE + _MOST_AWAITING_A_COMMIT
 
     def check(self, model: Model, terms: Terms) -> None:
         """Refuse, before anything is sent, a model for which these limits cannot hold."""
@@ -106,7 +112,7 @@ class Caller:
         self._lanes = lanes
         self._loop = asyncio.get_running_loop()
         self._stopping, self._abandoning = asyncio.Event(), self._loop.create_future()
-        self._slots = asyncio.Semaphore(limits.concurrency or MOST_AT_ONCE)
+        self._slots = asyncio.Semaphore(limits.slots)
         self._terms: dict[str, asyncio.Task[Terms]] = {}
         self._gates: dict[tuple[str, str | None], Gate] = {}
         self._lines: dict[tuple[str, str | None], _Line] = {}
@@ -146,7 +152,7 @@ class Caller:
         """Let calls that the work left behind end, so that what they cost is stored."""
         self._stopping.set()
         self._loop.call_later(STOP_GRACE_SECONDS, self._abandoning.cancel)
-        for _ in range(self.limits.concurrency or MOST_AT_ONCE):
+        for _ in range(self.limits.slots):
             await self._slots.acquire()
 
     async def write(self, decide: Callable[[Change], T]) -> T:
@@ -189,15 +195,18 @@ class Caller:
         if self.limits.batch:
             await self.batches.add(model, key, request, subject)
         while True:
-            # The turn lasts until the answer is stored, so a kill costs no more than the calls in flight.
-            async with (
-                line.probation.turn(is_urgent=is_follow_up),
-                line.gate.turn(is_urgent=is_follow_up),
-                self._slots,
-            ):
-                self._refuse_if_stopped(line)
-                on_start()
-                if answer := await self._persist(line, key, request, subject):
+            # The model's turn ends with its answer. The slot is held until that is stored.
+            async with AsyncExitStack() as slot:
+                async with (
+                    line.probation.turn(is_urgent=is_follow_up),
+                    line.gate.turn(is_urgent=is_follow_up),
+                ):
+                    await slot.enter_async_context(self._slots)
+                    self._refuse_if_stopped(line)
+                    on_start()
+                    answer = await self._persist(line, key, request, subject)
+                if answer:
+                    await self.ledger.store_noted(may_linger=self.limits.concurrency is None)
                     return answer
             is_follow_up = True
 
@@ -274,8 +283,8 @@ class Caller:
             line.gate.answered(sent_at, result.duration_ms / 1000 / model.timeout)
         else:
             self._heed(line, result, sent_at)
-        await ledger.store_noted()
         if not answer:
+            await ledger.store_noted()
             self._refuse_if_stopped(line)
         return result
 

@@ -38,14 +38,14 @@ class Gate:
         return self._paused_until - time.monotonic()
 
     def answered(self, sent_at: float, share_of_timeout: float) -> None:
-        """Double the limit with each round of answers, and add one a round once it has been cut."""
+        """Triple the limit with each round of answers, and add one a round once it has been cut."""
         if not self.latest_answered_call and not self._cut_at and share_of_timeout < 1 / _AFTER_QUICK_ANSWER:
             self.limit = _AFTER_QUICK_ANSWER
         self.latest_answered_call = max(self.latest_answered_call, sent_at)
         if share_of_timeout > 1 / 2:  # A server that queues calls never says that it is busy.
             self.push_back(sent_at)
         elif share_of_timeout < 1 / 4 and self._queue:
-            self.limit += 1 / self.limit if self._cut_at else 1
+            self.limit += 1 / self.limit if self._cut_at else 2
         self.limit = min(self.limit, self._most)
         self._admit()
 

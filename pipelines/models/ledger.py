@@ -30,6 +30,8 @@ T = TypeVar("T")
 
 _HEADROOM = 1.25
 _SMALL_CHANGE_USD = 0.25
+_CALLS_IN_A_RUSH = 8
+_LINGER_SECONDS = 0.08
 _RELEASES_PER_REWRITE = 5_000
 
 
@@ -160,11 +162,15 @@ class Ledger:
         )
         return float(call["counted_usd"])
 
-    async def store_noted(self, with_them: Callable[[Change], None] | None = None) -> None:
+    async def store_noted(
+        self, with_them: Callable[[Change], None] | None = None, *, may_linger: bool = False
+    ) -> None:
         """Return once every noted call is in the lake. Calls that end during one write share the next."""
         mine = self._unstored
         async with self._storing:
             if with_them or (mine is self._unstored and mine):
+                if may_linger and len(mine) >= _CALLS_IN_A_RUSH:
+                    await asyncio.sleep(_LINGER_SECONDS)  # Writing without pause would take most of a core.
                 noted, self._unstored = self._unstored, []
                 tries = count()
                 await self.write(lambda change: self._store(change, noted, with_them, bool(next(tries))))

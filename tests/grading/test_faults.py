@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from pipelines.models import caller
+from pipelines.models.ledger import Ledger
 from tests.support.grading import add_runs, column, one, set_up
 from tests.support.provider import Reply, prompt_of
 from tests.support.servers import free_port
@@ -132,3 +134,20 @@ def test_grading_works_in_a_running_loop_again_and_again_and_from_a_thread(lake,
     add_runs(lake, 2, "c")
     with ThreadPoolExecutor(1) as thread:
         assert thread.submit(lake.grade).result().completed == 2
+
+
+def test_a_lake_that_is_slow_to_store_holds_back_further_calls(lake, provider, monkeypatch):
+    monkeypatch.setattr(caller, "MOST_AT_ONCE", 4)
+    monkeypatch.setattr(caller, "_MOST_AWAITING_A_COMMIT", 2)
+    store, unstored, stored = Ledger._store, [], []
+
+    def store_slowly(ledger, change, noted, *others):
+        time.sleep(0.2)
+        unstored.append(provider.calls - len(stored))
+        stored.extend(noted)
+        store(ledger, change, noted, *others)
+
+    monkeypatch.setattr(Ledger, "_store", store_slowly)
+    set_up(lake, provider.judge(), runs=20)
+    assert lake.grade().completed == 20
+    assert max(unstored) <= 6

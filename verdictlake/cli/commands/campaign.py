@@ -98,14 +98,18 @@ def run(
 ) -> None:
     """Run the campaign in a YAML file."""
     from pipelines.campaigns.gates import settle_gates
-    from verdictlake.cli.campaign_text import show_estimate
+    from pipelines.startup import spare_pandas
 
     opened = open_lake(lake)
     plan = opened.plan_campaign(file)
+    if not any(target.python for target in plan.targets):
+        spare_pandas()
     ending = _Ending(
         fail_under, settle_gates(opened.store, plan, fail_under, no_worse_than), junit, html, as_json
     )
     if dry_run:
+        from verdictlake.cli.campaign_text import show_estimate
+
         return (show_json if as_json else show_estimate)(opened.estimate_campaign(plan))
     # What a Python target prints must not end up in the result.
     with terminal_progress() as progress, redirect_stdout(sys.stderr):
