@@ -1,9 +1,11 @@
 """Mail and webhooks, through Apprise. Their URLs are secrets, so they come from the environment alone."""
 
+import hashlib
 import os
 import re
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
 from pipelines.alerts.members import read_members
 from pipelines.alerts.notice import Notice
@@ -20,9 +22,18 @@ _CHAT_MARKUP = re.compile(r"<(?=[!@#]|\w+:)|@(?=everyone|here|channel|all)")
 @dataclass(frozen=True)
 class Recipient:
     name: str
-    """What the lake and messages call them: a member's address, or a webhook's place in its list."""
+    """What messages call them: a member's address, or a webhook's place in its list."""
     url: str = field(repr=False)
     member_since: datetime | None = None
+
+    @cached_property
+    def stored_name(self) -> str:
+        """What the lake calls them. A webhook is known by its URL, since jobs may list different ones."""
+        if self.member_since:
+            return self.name
+        # Slow and short, so that a password in the URL cannot be worked out from it.
+        digest = hashlib.scrypt(os.fsencode(self.url), salt=b"verdictlake", n=2**14, r=8, p=1, dklen=4)
+        return f"webhook {digest.hex()}"
 
     def tell(self, notice: Notice) -> str | None:
         """Send a notice, and give what went wrong, if anything did."""

@@ -69,8 +69,8 @@ def _gap_in_setup(snapshot: Snapshot) -> str | None:
 
 
 def _claim(change: Change, recipients: list[Recipient]) -> dict[Recipient, tuple[Alert, ...]]:
-    by_name = {recipient.name: recipient for recipient in recipients}
-    since = [recipient.member_since for recipient in recipients]
+    by_name = {recipient.stored_name: recipient for recipient in recipients}
+    since = [recipient.member_since for recipient in by_name.values()]
     unsent = change.snapshot.rows(
         "alerts/unsent",
         recipients=pa.table([list(by_name), since], schema=columns(recipient=TEXT, since=TIME)),
@@ -90,7 +90,12 @@ def _record(
 ) -> None:
     stamp = {"happened_at": change.now, "sequence": change.sequence}
     rows = [
-        {"alert_id": alert.alert_id, "recipient": recipient.name, "status": statuses[recipient], **stamp}
+        {
+            "alert_id": alert.alert_id,
+            "recipient": recipient.stored_name,
+            "status": statuses[recipient],
+            **stamp,
+        }
         for recipient, alerts in claimed.items()
         for alert in alerts
     ]

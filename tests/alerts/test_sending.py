@@ -116,6 +116,15 @@ def test_a_notice_that_could_not_be_sent_is_sent_by_the_next_job_and_only_to_who
     assert (len(mail.to(ADA)), len(mail.to(BO)), len(webhook.posts)) == (1, 1, 1)
 
 
+def test_a_webhook_is_told_once_wherever_it_stands_in_the_list(job, webhook, monkeypatch):
+    job([0] * 10)
+    other = f"{webhook.url}?:team=other"
+    for urls in ([other], [other, webhook.url], [webhook.url, other, other]):
+        monkeypatch.setenv("VERDICTLAKE_WEBHOOK_URLS", " ".join(urls))
+        job.finish()
+        assert [post.get("team") for post in webhook.posts] == [None, "other"]
+
+
 def test_a_mail_server_that_is_down_only_delays_the_mail(job, mail):
     mail.stop()
     job.store([0] * 10)
