@@ -14,6 +14,8 @@ from tests.support.graded import call, finding, run_of, said, score, score_of, u
     [
         ("It runs on **linux**.", "Linux", 1),
         ("You owe $1,204.50.", "1204.5", 1),
+        ("Es sind 1.204,50 €.", "1204.5", 1),
+        ("You owe 40.50.", "40,5", 1),
         ("We don’t  ship there.", "don't ship", 1),
         ("It was refunded.", "refund", 1),
         ("返金済みです", "返金", 1),

@@ -39,6 +39,17 @@ def judged(answer, result, **fields):
         ("That is 200 more.", {"before": 800, "after": 1000}),
         ("Seats are $174, so for three people it is $522.", {"price": 174}),
         ("残高は1,204.50円です。", {"balance": 1204.5}),
+        ("Der Saldo ist 1.204,50 €.", {"balance": 1204.5}),
+        ("Le solde est de 1\u202f204,50 €.", {"balance": 1204.5}),
+        ("Der Saldo ist CHF 1'204.50.", {"balance": 1204.5}),
+        ("Es kamen 1.287 Gäste, 12,3 % mehr.", {"visitors": 1287, "growth": 0.1234}),
+        ("Der Umsatz war 1.204.500 €.", {"revenue": 1_204_500}),
+        ("It is ₹1,20,450.", {"balance": 120450}),
+        ("It is ₹1,20,450.", "Balance: ₹1,20,450"),
+        ("It is 1204.5.", "Saldo: 1.204,50 EUR"),
+        ("It is 40.5.", {"amount": "40,50"}),
+        ("The sizes are 38,42.", {"sizes": [38, 42]}),
+        ("It weighs 1.287 kg.", {"weight": 1.287}),
     ],
 )
 def test_a_figure_that_is_reformatted_rounded_or_derived_agrees(answer, result):
@@ -57,6 +68,9 @@ def test_a_figure_that_is_reformatted_rounded_or_derived_agrees(answer, result):
         ("The error rate is 21.3%.", {"rate": 0.1234}),
         ("They total $1,100.00.", ORDERS),
         ("There are 7 orders.", ORDERS),
+        ("Der Saldo ist 1.240,50 €.", {"balance": 1204.5}),
+        ("Es sind 40,75 €.", {"amount": 40.25}),
+        ("It is $1,204.", {"balance": 1.204}),
         ("Sales grew 35%.", {"before": 800, "after": 1000}),
     ],
 )
@@ -85,6 +99,11 @@ def test_dates_ids_and_list_numbers_are_not_quantities(answer):
 def test_each_figure_is_a_criterion_that_quotes_the_answer():
     found = finding("numeric_invariant", run_of("$40.00 is held and $95 is due.", call(result={"held": 40})))
     assert [(c.name, c.points, c.evidence) for c in found] == [("40.00", 1, ["40.00"]), ("95", 0, ["95"])]
+
+
+def test_a_figure_with_a_decimal_comma_is_quoted_as_written():
+    found = finding("numeric_invariant", run_of("Es sind 1.204,50 €.", call(result={"due": 1204.5})))
+    assert [(c.name, c.evidence) for c in found] == [("1.204,50", ["1.204,50"])]
 
 
 def test_a_figure_from_the_question_neither_passes_nor_fails():

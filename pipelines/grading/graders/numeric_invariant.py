@@ -3,7 +3,13 @@ from functools import cached_property
 from pipelines.grading.findings import Criterion, Finding, NotApplicable
 from pipelines.grading.graders import CodeGrader, Options
 from pipelines.grading.graders.reading.derivations import ToolNumbers, derive, explain
-from pipelines.grading.graders.reading.figures import Figure, counts_in_words, figures_in, numbers_in
+from pipelines.grading.graders.reading.figures import (
+    Figure,
+    counts_in_words,
+    figures_in,
+    numbers_in,
+    with_decimal_points,
+)
 from pipelines.grading.graders.reading.turns import calls_of, earlier_replies, told_to
 from pipelines.run import Run, as_text
 
@@ -16,9 +22,22 @@ def numeric_invariant(run: Run, _: Options) -> Finding:
     if not calls_of(run):
         return NotApplicable("No tool was called.")
     answer = as_text(run.output)
-    if not (figures := _distinct_figures(answer)):
+    if not any(readings := _readings(answer)):
         return NotApplicable("The answer states no figure.")
     sources = _Sources(run)
+    # "40,50" may be one figure or two, so the answer is read in the way that leaves fewest unexplained.
+    criteria = min(
+        (_checked(answer, figures, sources) for figures in readings),
+        key=lambda criteria: sum(criterion.points == 0 for criterion in criteria),
+    )
+    if not criteria:
+        return NotApplicable("The answer states no figure.")
+    if all(criterion.points is None for criterion in criteria):
+        return NotApplicable("The answer's figures only repeat the request or the instructions.")
+    return criteria
+
+
+def _checked(answer: str, figures: list[Figure], sources: "_Sources") -> list[Criterion]:
     reasons = sources.account_for(answer, figures[:MOST_FIGURES])
     criteria = []
     for figure in figures[:MOST_FIGURES]:
@@ -29,15 +48,17 @@ def numeric_invariant(run: Run, _: Options) -> Finding:
         else:
             reason = "No tool returned it, and it does not follow."
             criteria.append(Criterion.failed(figure.text, reason, [figure.text]))
-    if all(criterion.points is None for criterion in criteria):
-        return NotApplicable("The answer's figures only repeat the request or the instructions.")
     if len(figures) > MOST_FIGURES:
         criteria.append(Criterion.info("later figures", f"Only the first {MOST_FIGURES} were checked."))
     return criteria
 
 
-def _distinct_figures(text: str) -> list[Figure]:
-    return list({figure[1:]: figure for figure in figures_in(text)}.values())
+def _readings(text: str) -> list[list[Figure]]:
+    """Give the distinct figures as read with decimal commas, if the text may have any, and with points."""
+    return [
+        list({figure[1:]: figure for figure in figures_in(text, has_decimal_commas=commas)}.values())
+        for commas in ([False] if with_decimal_points(text) == text else [True, False])
+    ]
 
 
 class _Sources:
@@ -74,7 +95,8 @@ class _Sources:
         return {
             (figure.value, figure.is_percent): f"Repeats an earlier reply. {reason}"
             for reply in earlier_replies(self._run)[-_MOST_REPLIES:]
-            for figure, reason in self.account_for(reply, _distinct_figures(reply)[:MOST_FIGURES]).items()
+            for figures in _readings(reply)
+            for figure, reason in self.account_for(reply, figures[:MOST_FIGURES]).items()
         }
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 from pipelines.grading.findings import Criterion, Finding, NotApplicable
 from pipelines.grading.graders import CodeGrader, Options
 from pipelines.grading.graders.reading.expectations import expected_texts
+from pipelines.grading.graders.reading.figures import with_decimal_points
 from pipelines.grading.graders.reading.turns import earlier_replies
 from pipelines.grading.graders.reading.values import leaves, plain
 from pipelines.run import Run, as_text
@@ -22,13 +23,13 @@ def string_content(run: Run, options: Matching) -> Finding:
         return NotApplicable("The run names no required strings.")
     # Inside encoded JSON a quote or a line break is escaped, so the values are searched as well.
     parts = [run.output] if isinstance(run.output, str) else [run.output, *(v for _, v in leaves(run.output))]
-    answer = plain(" ".join(map(as_text, parts)))
-    earlier = cache(lambda: plain(" ".join(earlier_replies(run))))
+    answer = _readings(" ".join(map(as_text, parts)))
+    earlier = cache(lambda: _readings(" ".join(earlier_replies(run))))
     criteria = [
         Criterion.passed(string, "Appears in the answer.")
-        if _appears(plain(string), answer) or (not plain(string) and string in as_text(run.output))
+        if _is_among(string, answer) or (not plain(string) and string in as_text(run.output))
         else Criterion.passed(string, "Appears in an earlier reply.")
-        if _appears(plain(string), earlier())
+        if _is_among(string, earlier())
         else Criterion.failed(string, "Missing from the answer.")
         for string in strings
     ]
@@ -36,6 +37,14 @@ def string_content(run: Run, options: Matching) -> Finding:
         return criteria
     best = max(criteria, key=lambda criterion: criterion.points or 0)
     return [item if item is best else Criterion.info(item.name, item.reasoning) for item in criteria]
+
+
+def _readings(text: str) -> set[str]:
+    return set(map(plain, {text, with_decimal_points(text)}))
+
+
+def _is_among(string: str, readings: set[str]) -> bool:
+    return any(_appears(spelling, answer) for spelling in _readings(string) for answer in readings)
 
 
 def _appears(string: str, answer: str) -> bool:

@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import chain, combinations, pairwise, permutations
 from typing import Any
 
-from pipelines.grading.graders.reading.figures import Figure, figures_in, numbers_in
+from pipelines.grading.graders.reading.figures import Figure, figures_in, numbers_in, with_decimal_points
 from pipelines.grading.graders.reading.values import parsed
 from pipelines.run import Step
 
@@ -55,7 +55,11 @@ class ToolNumbers:
             for number in numbers_in(value):
                 self.stated.setdefault(number, self._tool)
         elif isinstance(value, int | float | str) and not isinstance(value, bool):
-            number = abs(numbers_in(value)[0] if isinstance(value, str) else value)
+            number = abs(
+                numbers_in(with_decimal_points(value) if "," in value else value)[0]
+                if isinstance(value, str)
+                else value
+            )
             if number < _LARGEST:
                 self.stated.setdefault(number, self._tool)
                 key = column[1].rpartition(".")[2]

@@ -36,7 +36,7 @@ _TOKEN = re.compile(
       | \d\d?(?::\d\d)+(?:\.\d+)?(?:\+\d+)? | \d\d?\ ?[ap]\.?m\b
       | \d+(?:\.\d+){{2,}} | \+\d[\d\ ()-]{{7,18}}\d | \(\d{{3}}\)\ ?\d{{3}}-\d{{4}} | \d+(?:-\w+){{2,}}
       | 0\d\w*
-      | (?P<digits>\d{{1,3}}(?:,\d{{3}})+(?!\d)(?:\.\d+)? | \d+(?:\.\d+)? | (?<!\.)\.\d+)
+      | (?P<digits>\d{{1,3}}(?:,\d\d){{0,4}}(?:,\d{{3}})+(?!\d)(?:\.\d+)? | \d+(?:\.\d+)? | (?<!\.)\.\d+)
         (?:(?P<percent>\ ?(?:%|per\ ?cent\b|percentage\ points?\b))
           | (?P<scale>(?:k|m|bn?|\ thousand|\ million|\ billion)\b)
           | (?:[kmgt]i?b|ms|s|h|d|x|kg|km|lbs?|min)\b
@@ -61,7 +61,15 @@ _HEDGE_BEFORE = re.compile(
 )
 _YEAR_BEFORE = re.compile(r"(?:\b(?:in|since|for|during|until|year|fy|q[1-4]|h[12])\ |\()$", re.IGNORECASE)
 _LIST_MARK_BEFORE = re.compile(r"(?:^|\n)[ \t#*>-]*$")
-_ANY_NUMBER = re.compile(r"(?<![\w.])(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?")
+_ANY_NUMBER = re.compile(r"(?<![\w.])(?:\d{1,3}(?:,\d\d){0,4}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?")
+# As in 1.204,50, 1 204,50, 1'204.50 and 40,5. In 1,204 alone, the comma is taken to mark thousands.
+_OTHER_NOTATION = re.compile(
+    r"""(?<![a-z0-9_.,])(?:
+        (?P<grouped>[1-9]\d{0,2}(?:(?:\.\d{3})+(?!\.\d) | (?:[\ \xa0\u202f'’]\d{3})+))(?:[.,]\d+)?
+      | \d+,(?:\d\d?|\d{4,}) | 0,\d{3}
+    )(?![.,]?\d)""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 class Figure(NamedTuple):
@@ -74,19 +82,30 @@ class Figure(NamedTuple):
     is_percent: bool
 
 
-def figures_in(text: str) -> list[Figure]:
+def with_decimal_points(text: str) -> str:
+    """Rewrite 1.204,50 and the like as 1,204.50. Every character keeps its place."""
+
+    def rewrite(number: re.Match[str]) -> str:
+        grouped = number["grouped"] or ""
+        return re.sub(r"\D", ",", grouped) + number[0][len(grouped) :].replace(",", ".")
+
+    return _OTHER_NOTATION.sub(rewrite, text)
+
+
+def figures_in(text: str, *, has_decimal_commas: bool = False) -> list[Figure]:
     found = []
-    for token in _TOKEN.finditer(text):
+    for token in _TOKEN.finditer(with_decimal_points(text) if has_decimal_commas else text):
         if token["digits"] and not token["rest"] and len(token["digits"]) < 30:
             before = text[max(0, token.start() - 24) : token.start()]
             if _is_quantity(token, before, text[token.end() : token.end() + 1]):
-                found.append(_figure(token, before))
+                found.append(_figure(token, before)._replace(text=text[token.start() : token.end()]))
     return found
 
 
 def numbers_in(text: str) -> list[float]:
-    """Give every number in a text, whatever it stands for."""
-    return [float(number.replace(",", "")) for number in _ANY_NUMBER.findall(text)]
+    """Give every number in a text, whatever it stands for, in each way that it can be read."""
+    readings = dict.fromkeys([text, with_decimal_points(text)])
+    return [float(number.replace(",", "")) for each in readings for number in _ANY_NUMBER.findall(each)]
 
 
 def counts_in_words(text: str) -> list[float]:
