@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from pipelines.ingest.reading.metadata import OUTCOME_KEYS
 from pipelines.models.masking import mask
 from pipelines.run import Run, Step, as_text
 
@@ -19,7 +20,8 @@ def transcript(run: Run, most_chars: int) -> tuple[str, bool]:
     facts = [("status", run.status), ("duration_ms", run.duration_ms and round(run.duration_ms))]
     facts += [("input_tokens", run.input_tokens), ("output_tokens", run.output_tokens)]
     ends = [_labelled("input", run.input), _labelled("output", run.output) or "output: (none)"]
-    notes = [_labelled(name, getattr(run, name) or None) for name in ("context", "expected", "error")]
+    noted = {"context": _without_scores(run.context), "expected": run.expected, "error": run.error}
+    notes = [_labelled(name, value or None) for name, value in noted.items()]
     steps = [_step(position, step, run) for position, step in enumerate(run.steps, 1)]
     middle_size = sum(map(len, notes + steps))
     is_shortened = sum(map(len, ends)) + middle_size > most_chars
@@ -50,6 +52,13 @@ def blinded(run: Run, other: Run) -> Run:
         if re.fullmatch(r"[A-Za-z][\w.:@-]{3,}", name):
             text = re.sub(rf"(?<![\w\\]){re.escape(name)}(?!\w)", "[model]", text)
     return msgspec.json.decode(text, type=Run)
+
+
+def _without_scores(value: Any) -> Any:
+    """A score deep in a context stays there for rules to filter on, but would sway a judge."""
+    if isinstance(value, dict):
+        return {key: _without_scores(each) for key, each in value.items() if key.lower() not in OUTCOME_KEYS}
+    return list(map(_without_scores, value)) if isinstance(value, list) else value
 
 
 def _labelled(label: str, value: Any) -> str:

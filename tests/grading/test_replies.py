@@ -143,6 +143,14 @@ def test_the_judge_gets_the_whole_run_fenced_with_no_credential_and_no_outcome(l
     assert first.keys() == {"model", "messages", "max_tokens", "response_format"}
 
 
+def test_a_score_anywhere_in_the_context_reaches_rules_but_no_llm_judge(lake, provider):
+    set_up(lake, provider.judge(), filters=[{"field": "context.eval.score", "op": "exists"}])
+    context = {"eval": {"score": 0.123, "set": "hard"}, "Reward": 0.456, "tries": [{"reward": 0.789}]}
+    add_runs(lake, 1, context=context)
+    lake.grade()
+    assert 'context: {"eval":{"set":"hard"},"tries":[{}]}' in prompt_of(provider.requests[0])
+
+
 def test_an_oversized_run_is_shortened_in_the_middle_until_it_fits(lake, provider):
     too_long = Reply(status=400, error="This model's maximum context length is 8192 tokens.")
     provider.script = lambda request: too_long if len(prompt_of(request)) > 20_000 else None

@@ -12,7 +12,7 @@ from pipelines.ingest.cells import Spelling, convert_column, is_nothing, plain_n
 from pipelines.ingest.formats import BadRecordError, Format, Reading, Record
 from pipelines.ingest.json_text import decode
 from pipelines.ingest.parts import Reject, Sheet
-from pipelines.ingest.reading.metadata import add_metadata
+from pipelines.ingest.reading.metadata import OUTCOME_KEYS, add_metadata
 from pipelines.ingest.reading.values import error_text, first, from_cell
 from pipelines.run import PRODUCTION, Run, Step, StepKind
 
@@ -50,7 +50,6 @@ USUAL_COLUMNS = frozenset(name for names in FIELDS.values() for name in names)
 _NUMBERS = ("duration_ms", "cost_usd", "ttft_ms", "input_tokens", "output_tokens")
 # What an export of the `runs` view has beside the fields.
 _DERIVED = {"step_count", "tool_calls", "tools", "is_time_assumed", "ingested_at", "file", "format"}
-_OUTCOMES = frozenset({"reward", "rewards", "reward_info", "score", "scores"})
 _STATUSES = {
     word: status
     for status, words in {
@@ -192,8 +191,8 @@ def _read_sheet(sheet: Sheet, layout: Layout, spelling: Spelling) -> Iterator[tu
         if is_free_form:
             metadata, run.context = run.context, {}
             add_metadata(run, metadata)
-        elif not _OUTCOMES.isdisjoint(run.context):
-            run.outcome |= {key: run.context.pop(key) for key in list(run.context) if key in _OUTCOMES}
+        elif not OUTCOME_KEYS.isdisjoint(run.context):
+            run.outcome |= {key: run.context.pop(key) for key in list(run.context) if key in OUTCOME_KEYS}
         if others:
             add_metadata(run, {name: column[row] for name, column in others})
         yield line, Reading(run)
@@ -316,7 +315,7 @@ def _read_line(line: bytes) -> list[Reading]:
         or (type(time) is str and time[4:5] != "-")
         or (run.error is not None and is_nothing(run.error))
         or (run.arm != PRODUCTION and run.arm.lower() == PRODUCTION)
-        or not _OUTCOMES.isdisjoint(run.context)
+        or not OUTCOME_KEYS.isdisjoint(run.context)
     ):
         return []
     run.started_at = _read_time(time)

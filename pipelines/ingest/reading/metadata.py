@@ -7,6 +7,9 @@ from typing import Any
 from pipelines.ingest.reading.values import mapping
 from pipelines.run import Run, as_text
 
+OUTCOME_KEYS = frozenset({"reward", "rewards", "reward_info", "score", "scores"})
+"""These are outcomes even in a `context`, which was written for judges and rules."""
+
 _OUTCOME = re.compile(
     r"(^|_)(rewards?|scores?|assessments?|feedback|ratings?|verdicts?|grades?|evals?|evaluations?|annotations?)(_|$)"
     r"|(^|_)(acceptable|annotator\d*|judge|judge?ments?|grader|winner|correct|correctness)(_|$)"

@@ -55,11 +55,7 @@ class ToolNumbers:
             for number in numbers_in(value):
                 self.stated.setdefault(number, self._tool)
         elif isinstance(value, int | float | str) and not isinstance(value, bool):
-            number = abs(
-                numbers_in(with_decimal_points(value) if "," in value else value)[0]
-                if isinstance(value, str)
-                else value
-            )
+            number = abs(_number_of(value) if isinstance(value, str) else value)
             if number < _LARGEST:
                 self.stated.setdefault(number, self._tool)
                 key = column[1].rpartition(".")[2]
@@ -124,6 +120,10 @@ class ToolNumbers:
         for items in self._lists:
             for count in _group_sizes([item for item in items if isinstance(item, dict)]):
                 yield 100 * count / len(items), f"{count} of {len(items)} rows"
+
+
+def _number_of(cell: str) -> float:
+    return numbers_in(with_decimal_points(cell) if "," in cell else cell)[0]
 
 
 def explain(figure: Figure, numbers: ToolNumbers) -> tuple[float, str] | None:
