@@ -1,4 +1,6 @@
 import json
+import os
+import time
 
 import pytest
 
@@ -54,6 +56,14 @@ def test_no_prompt_is_sent_until_the_data_can_be_queried(lake, provider):
     with pytest.raises(VerdictlakeError, match='"look"'):
         lake.run_campaign(campaign(model(provider), data={"sales": [{"n": 1}]}, tools=tools))
     assert (provider.calls, lake.campaign("trial").status) == (0, "stopped")
+
+
+def test_a_report_gives_the_age_of_its_data(lake, tmp_path):
+    (sales := tmp_path / "sales.csv").write_text("n\n1\n2\n")
+    os.utime(sales, (time.time() - 80 * 3600,) * 2)
+    tools = [{"name": "look", "sql": "select n from sales"}]
+    report = lake.run_campaign(campaign("echo", data={"sales": str(sales)}, tools=tools))
+    assert "sales (2 rows, 3 days old at the start)" in report.to_html()
 
 
 def test_an_estimate_counts_calls_and_sends_nothing(lake, provider):
