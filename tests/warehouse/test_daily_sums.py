@@ -5,8 +5,10 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
+from itertools import count
 
 import polars as pl
+import pyarrow as pa
 import pytest
 from polars.testing import assert_frame_equal
 
@@ -77,6 +79,26 @@ def test_sums_follow_every_kind_of_write(lake, tmp_path, monkeypatch, seed):
     log(ids)
     for step in [grade, grade, *rng.sample([grade, move, delete, lake.compact] * 2, 8)]:
         step()
+        assert_sums_match_the_verdicts(lake)
+
+
+def test_importing_a_corrected_score_again_leaves_it_standing(lake, monkeypatch):
+    """An export that is corrected and imported ties in time with the rest of its grading."""
+    firsts = count(1_000, -100)  # Ids start anywhere, so a later write may have the lower ones.
+    monkeypatch.setattr(
+        "warehouse.verdicts.new_row_ids", lambda size: pa.arange(first := next(firsts), first + size)
+    )
+    (run,) = store_runs(lake, [a_run()])
+    store_verdicts(lake, [a_verdict(run, 0.25, rubric=name, grading_id="g") for name in ("a", "b")])
+    corrected = lake.sql(
+        "select run_id, judge, rubric, graded_at, 1.0 as score from verdicts where rubric = 'a'"
+    )
+    for _ in range(2):
+        lake.import_scores(corrected)
+        assert lake.sql("select rubric, score from verdicts order by rubric").rows() == [
+            ("a", 1),
+            ("b", 0.25),
+        ]
         assert_sums_match_the_verdicts(lake)
 
 
