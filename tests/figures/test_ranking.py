@@ -1,11 +1,13 @@
 """A long list is ranked from its latest days where they settle its order, and counted from stored sums."""
 
 import random
+import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from tests.support.rows import a_run, a_verdict, store_runs, store_verdicts
+from tests.support.rows import a_run, a_verdict, add_verdicts, store_runs, store_verdicts
 from verdictlake.api.run_list import RunList
 from warehouse.figures import ranking
 
@@ -60,3 +62,20 @@ def test_a_list_is_in_the_order_of_a_full_sort(lake, monkeypatch, seed):
             for limit, offset in ((3, 0), (20, 3), (500, 23)):
                 assert pages.rows(limit, offset)["run_id"].to_list() == order[offset : offset + limit]
             assert RunList(lake.store.snapshot(), view, sort=sort, arm=arm).count() == len(order)
+
+
+def test_viewers_who_share_a_list_each_get_their_whole_page(lake, monkeypatch):
+    monkeypatch.setattr(ranking, "_RANKED_AT_ONCE", 2)
+    add_verdicts(lake, [0.5] * 20)
+    rank_all = ranking.Ranking._rank_all
+
+    def rank_the_short_page_in_between(self, needed):
+        time.sleep(0.3 * (needed == 1))
+        total = rank_all(self, needed)
+        time.sleep(0.6 * (needed == 20))
+        return total
+
+    monkeypatch.setattr(ranking.Ranking, "_rank_all", rank_the_short_page_in_between)
+    with ThreadPoolExecutor(2) as viewers:
+        pages = viewers.map(RunList(lake.store.snapshot(), None).rows, [1, 20])
+    assert [len(page) for page in pages] == [1, 20]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime, time, timedelta
+from threading import Lock
 from typing import Any
 
 import pyarrow as pa
@@ -26,23 +27,26 @@ class Ranking:
         self._is_of_verdicts_alone = not values["reads_runs"] and values["show"] == "graded"
         self._first: pa.Table | None = None
         self._total: int | None = None
+        self._lock = Lock()  # The app's viewers share one list.
 
     def count(self) -> int:
-        if self._total is None and self._is_count_stored():
-            self._total = self._snapshot.rows("evals/stored_count", **self._values)[0]["total"]
-        return self._rank_all(1) if self._total is None else self._total
+        with self._lock:
+            if self._total is None and self._is_count_stored():
+                self._total = self._snapshot.rows("evals/stored_count", **self._values)[0]["total"]
+            return self._rank_all(1) if self._total is None else self._total
 
     def first(self, needed: int) -> pa.Table:
         """Give the `run_id` and `started_at` of the list's first runs."""
-        if not self._knows(needed):
-            for start in self._later_starts():
-                self._first = self._first_since(start, needed)
-                if self._knows(needed):
-                    break
-            else:
-                self._rank_all(needed)
-        assert self._first is not None
-        return self._first.select(["run_id", "started_at"]).slice(0, needed)
+        with self._lock:
+            if not self._knows(needed):
+                for start in self._later_starts():
+                    self._first = self._first_since(start, needed)
+                    if self._knows(needed):
+                        break
+                else:
+                    self._rank_all(needed)
+            assert self._first is not None
+            return self._first.select(["run_id", "started_at"]).slice(0, needed)
 
     def _knows(self, needed: int) -> bool:
         return self._first is not None and (len(self._first) >= needed or len(self._first) == self._total)
