@@ -283,8 +283,9 @@ class Caller:
             line.gate.answered(sent_at, result.duration_ms / 1000 / model.timeout)
         else:
             self._heed(line, result, sent_at)
-        if not answer:
+        if not (answer and key):  # `call` stores the answers that it asked for.
             await ledger.store_noted()
+        if not answer:
             self._refuse_if_stopped(line)
         return result
 

@@ -28,7 +28,7 @@ NOTICES = Table(
     "notices",
     columns(
         alert_id=TEXT,
-        recipient=TEXT,  # A member's address, or `webhook 1`: a webhook's URL is a secret.
+        recipient=TEXT,  # A member's address, or `webhook` and a hash of its URL, which is a secret.
         status=TEXT,  # sending, sent or failed
         happened_at=TIME,
         sequence=INTEGER,
