@@ -54,8 +54,7 @@ def path_of(number: int) -> str:
 
 def latest(location: Location) -> Commit:
     with location.plain_errors("read"):
-        paths = [item["path"] for item in location.objects.list(FOLDER).collect()]
-        newest = max((path for path in paths if path.endswith(".json")), default=None)
+        newest = max((path for path in location.paths_in(FOLDER) if path.endswith(".json")), default=None)
         if newest is None:
             return Commit(0, {})
         try:

@@ -58,6 +58,13 @@ class Location:
         if self.folder:
             self.folder.mkdir(parents=True, exist_ok=True)
 
+    def paths_in(self, folder: str) -> list[str]:
+        if not self.folder:
+            return [item["path"] for item in self.objects.list(folder).collect()]
+        # obstore would ask for each file's size and time too, which takes ten times as long.
+        found = self.folder / folder
+        return [f"{folder}/{name}" for name in os.listdir(found)] if found.exists() else []  # noqa: PTH208
+
     def read(self, path: str) -> memoryview:
         return memoryview(self.objects.get(path).bytes())
 
