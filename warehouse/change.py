@@ -13,10 +13,12 @@ import pyarrow as pa
 
 from warehouse.commits import Commit, TableState
 from warehouse.errors import StorageError
-from warehouse.files import GRACE, DataFile, Rows, stage
+from warehouse.files import GRACE, DataFile, Rows, stage, swapped
 from warehouse.snapshot import Snapshot
 from warehouse.tables import INTEGER, Table, all_tables
 from warehouse.tables.people import AUDIT
+
+_FEW_FILES = 16
 
 ACTOR: ContextVar[str | None] = ContextVar("actor", default=None)
 """Who the audit log names. The app sets it to the person who is logged in."""
@@ -108,7 +110,8 @@ class Change:
             return False
         return all(later.holds(all_tables()[table], names) for table, names in self._removed.items() if names)
 
-    def commit_after(self, previous: Commit) -> Commit:
+    def commit_after(self, head: Snapshot) -> Commit:
+        previous = head.commit
         written = (file.written_at for files in self.added.values() for file in files)
         if datetime.now(UTC) - min(written, default=self.now) > GRACE * 0.8:
             raise StorageError(
@@ -118,10 +121,16 @@ class Change:
         tables = {}
         for name in previous.tables.keys() | self._changed:
             state = previous.tables.get(name, TableState(0, 0))
+            is_touched = self.added.get(name) or self._removed.get(name)
             tables[name] = TableState(
                 delta_version=state.final_version,
                 changed_in=number if name in self._changed else state.changed_in,
                 added=tuple(self.added.get(name, ())),
                 removed=tuple(self._removed.get(name, ())),
+                files=self._few_files(head, all_tables()[name]) if is_touched else state.files,
             )
         return Commit(number, tables)
+
+    def _few_files(self, head: Snapshot, table: Table) -> tuple[DataFile, ...] | None:
+        files = swapped(head.files(table), self._removed.get(table.name, ()), self.added.get(table.name, ()))
+        return tuple(files.values()) if len(files) <= _FEW_FILES else None

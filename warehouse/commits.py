@@ -29,6 +29,8 @@ class TableState(msgspec.Struct, frozen=True, omit_defaults=True):
     """The last commit that changed the table's rows, which compaction does not."""
     added: tuple[DataFile, ...] = ()
     removed: tuple[str, ...] = ()
+    files: tuple[DataFile, ...] | None = None
+    """All its files, if they are few. That spares readers its log, which on S3 takes some thirty requests."""
 
     @property
     def is_touched(self) -> bool:

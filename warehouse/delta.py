@@ -11,7 +11,7 @@ from deltalake.exceptions import CommitFailedError, DeltaError
 from deltalake.transaction import AddAction, RemoveAction
 
 from warehouse.commits import Commit, TableState
-from warehouse.files import DataFile
+from warehouse.files import DataFile, swapped
 from warehouse.location import Location
 from warehouse.tables import Table, all_tables
 
@@ -41,14 +41,14 @@ class DeltaLogs:
         """Give the table's files by name."""
         if state is None:
             return {}
+        if state.files is not None:
+            return {file.name: file for file in state.files}
         key = (self._location.created_at, table.name)
         known_version, files = self._files.get(key, (0, {}))
         if known_version != state.final_version:
             if known_version != state.delta_version:
                 files = self._files_at(table, state.delta_version)
-            removed = set(state.removed)
-            files = {name: file for name, file in files.items() if name not in removed}
-            files |= {file.name: file for file in state.added}
+            files = swapped(files, state.removed, state.added)
             self._files[key] = state.final_version, files
         return files
 

@@ -34,6 +34,15 @@ class DataFile(msgspec.Struct, frozen=True):
         return (self.latest or until) >= since and (self.earliest or since) <= until
 
 
+def swapped(
+    files: Mapping[str, DataFile], old: Iterable[str], new: Iterable[DataFile]
+) -> dict[str, DataFile]:
+    removed = set(old)
+    return {name: file for name, file in files.items() if name not in removed} | {
+        file.name: file for file in new
+    }
+
+
 def conform(table: Table, rows: Rows) -> pa.Table:
     """Give rows the table's columns and types. A column that is left out is null."""
     if not isinstance(rows, pa.Table):

@@ -16,7 +16,7 @@ from warehouse.commits import Commit
 from warehouse.delta import DeltaLogs
 from warehouse.engine import failure_behind, literal, read_sql, view_names, without_comments
 from warehouse.errors import StorageError
-from warehouse.files import GRACE, DataFile
+from warehouse.files import GRACE, DataFile, swapped
 from warehouse.location import Location
 from warehouse.tables import Table, all_tables
 
@@ -115,7 +115,8 @@ class Snapshot:
     def files(self, table: Table) -> dict[str, DataFile]:
         """Give the table's files by name. A change that asks this depends on the table."""
         self.tables_read.add(table.name)
-        return self._logs.files(table, self.commit.tables.get(table.name))
+        stored = self._logs.files(table, self.commit.tables.get(table.name))
+        return swapped(stored, self._removed.get(table.name, ()), self._added.get(table.name, ()))
 
     def holds(self, table: Table, names: Iterable[str]) -> bool:
         return set(names) <= self._logs.files(table, self.commit.tables.get(table.name)).keys()
@@ -158,9 +159,7 @@ class Snapshot:
         return twin
 
     def _all_rows(self, table: Table) -> str:
-        removed = set(self._removed.get(table.name, ()))
-        files = [file for name, file in self.files(table).items() if name not in removed]
-        files += self._added.get(table.name, ())
+        files = list(self.files(table).values())
         condition = "true"
         if self._spans is not None and (time := table.time_column):
             files = [file for file in files if any(file.may_hold(*span) for span in self._spans)]

@@ -97,7 +97,7 @@ class Store:
         while change.holds_after(head := self.snapshot()):
             with self.location.plain_errors("write to"):
                 self.logs.publish(head.commit)
-                commit = change.commit_after(head.commit)
+                commit = change.commit_after(head)
                 if commits.claim(self.location, commit, head.taken_at):
                     return commit
         return None

@@ -18,7 +18,6 @@ from warehouse import daily_sums
 from warehouse.figures.scan import Scan
 from warehouse.figures.window import Window
 from warehouse.tables.daily_sums import DAILY_SCORES
-from warehouse.tables.verdicts import VERDICTS
 
 END = date(2026, 12, 31)
 SUMS = ("cells", "overlaps", "run_counts")
@@ -39,6 +38,7 @@ def assert_sums_match_the_verdicts(lake):
 @pytest.mark.parametrize("seed", range(3))
 def test_sums_follow_every_kind_of_write(lake, tmp_path, monkeypatch, seed):
     monkeypatch.setattr(daily_sums, "DAILY_SCORES", replace(DAILY_SCORES, row_group_rows=16))
+    monkeypatch.setattr("warehouse.change._FEW_FILES", 2 * seed)  # So that tables' logs are read too.
     rng, ids = random.Random(seed), [f"r{number}" for number in range(60)]
 
     def log(run_ids):
@@ -116,11 +116,11 @@ def test_writers_at_once_lose_nothing_from_one_days_sums(lake):
     assert lake.slice("90d", END).daily()["n"].to_list() == [6]
 
 
-def test_a_figure_of_utc_days_reads_no_verdict(lake):
+def test_a_figure_of_utc_days_reads_no_verdict_and_no_run(lake):
     add_verdicts(lake, [0.5, 1.0])
     view = lake.slice("90d", END)
     assert (view.tiles()["evals"].item(), view.daily()["mean"].item()) == (2, 0.75)
-    assert VERDICTS.name not in view._snapshot.tables_read
+    assert not {"verdicts", "runs"} & view._snapshot.tables_read
 
 
 def test_a_lake_without_sums_is_read_whole_and_gets_them_at_its_next_verdict(lake, monkeypatch):

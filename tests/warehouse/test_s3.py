@@ -129,6 +129,7 @@ def test_a_commit_that_meets_a_write_under_way_is_asked_for_again(s3_lake, s3_pr
 
 @pytest.mark.parametrize("part", ["_commits", "_delta_log"])
 def test_requests_are_retried_for_a_time_not_ten_times(s3_lake, s3_proxy, monkeypatch, part):
+    monkeypatch.setattr("warehouse.change._FEW_FILES", 0)
     monkeypatch.setattr("warehouse.s3._LONGEST_PAUSE_MS", 100)
     failures = [(503, {}, b"")] * 12
     s3_proxy.meddle = lambda method, path, forward: (
@@ -139,7 +140,8 @@ def test_requests_are_retried_for_a_time_not_ten_times(s3_lake, s3_proxy, monkey
 
 
 @pytest.mark.parametrize("part", ["part-", "_delta_log"])
-def test_a_read_that_is_denied_names_its_cause(s3_lake, s3_proxy, part):
+def test_a_read_that_is_denied_names_its_cause(s3_lake, s3_proxy, monkeypatch, part):
+    monkeypatch.setattr("warehouse.change._FEW_FILES", 0)
     add_verdicts(s3_lake, [0.5])
     s3_proxy.meddle = lambda method, path, forward: (403, {}, b"") if part in path else forward()
     with pytest.raises(StorageError, match=r"\ACannot read the lake at s3://.*403 Forbidden.*\n.*again\.\Z"):
@@ -173,3 +175,12 @@ def test_a_failure_in_the_middle_of_a_figures_query_is_a_sentence(s3_lake, s3_pr
     s3_proxy.meddle = lambda method, path, forward: (403, {}, b"") if "/part-" in path else forward()
     with pytest.raises(StorageError, match="Cannot read the lake at s3://"):
         verdictlake.Lake(s3_lake.path).slice(end="2026-12-31").daily()
+
+
+def test_a_first_overview_reads_no_delta_log(s3_lake, s3_proxy):
+    for _ in range(3):
+        add_verdicts(s3_lake, [0.5])
+    s3_proxy.seen.clear()
+    view = verdictlake.Lake(s3_lake.path).slice(end="2026-12-30")
+    assert (view.tiles()["evals"].item(), view.evaluators()["n"].item()) == (3, 3)
+    assert [path for _, path, *_ in s3_proxy.seen if "_delta_log" in path] == []

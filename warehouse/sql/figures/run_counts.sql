@@ -1,6 +1,6 @@
 -- One row per day and agent: the graded runs, those in a trend, those that were picked outside it, and the
 -- gradings that left no verdict. All of a run's verdicts share its day and agent, so the rows add up.
-with runs as (
+with graded_runs as (
     select distinct
         day, agent, run_id, sample_percent is null as is_picked, if(outcome = 'failed', judge, null) as failed_judge
     from production_verdicts
@@ -14,5 +14,5 @@ select
     count(distinct run_id) filter (not is_picked) as evals,
     count(distinct run_id) filter (is_picked) as picked,
     count(failed_judge) filter (not is_picked) as failed
-from runs
+from graded_runs
 group by day, agent

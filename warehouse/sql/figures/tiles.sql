@@ -8,7 +8,7 @@ with counts as (
     from cells
     where is_current and rate is not null
 ),
-runs as (
+run_totals as (
     select
         coalesce(sum(evals), 0)::bigint as evals,
         coalesce(sum(picked), 0)::bigint as picked,
@@ -22,5 +22,5 @@ select
     evals, verdicts, failed, not_applicable, agents, judges,
     rubric as weakest_rubric, mean as weakest_mean, low as weakest_low, high as weakest_high, picked
 from counts
-cross join runs
+cross join run_totals
 left join weakest on true
