@@ -41,7 +41,7 @@ def commands(lake: Lake, folder: Path) -> Iterator[tuple[object, ...]]:
     yield "why", run
     yield "sql", "select agent, rubric, avg(score) from verdicts group by all"
     yield "delete", "--run", doomed, "--yes"
-    yield ("grade",)  # It looks at every run again, since a run was deleted.
+    yield ("grade",)  # The first job on a lake looks at every run.
     yield "import-scores", folder / "scores.csv"
     yield "ingest", folder / "new.jsonl"
     yield ("compact",)
