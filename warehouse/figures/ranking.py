@@ -14,7 +14,7 @@ from warehouse.tables.verdicts import VERDICTS
 
 _RANKED_AT_ONCE = 1_000
 _FEW_VERDICTS = 200_000
-_LATEST_DAYS = (2, 8, 32)
+_LATEST_DAYS = (8, 32)
 
 
 class Ranking:
