@@ -4,6 +4,7 @@ A day is summed again whole, and never adjusted, so rounding errors cannot build
 """
 
 from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -46,6 +47,12 @@ def refresh(change: Change) -> None:
     change.mark_changed(DAILY_SCORES)
 
 
+def sum_overlaps(snapshot: Snapshot, cells: pa.Table, values: dict[str, Any]) -> pa.Table | None:
+    """Sum the runs that two judges scored on one rubric, unless the cells show that there are none."""
+    shared = snapshot.query("figures/shared_rubrics", cells=cells)
+    return snapshot.query("figures/overlaps", shared_rubrics=shared, **values) if len(shared) else None
+
+
 def _sums(snapshot: Snapshot, days: list[date], midnights: list[datetime]) -> dict[Table, pa.Table]:
     values = dict.fromkeys(("agent", "rubric", "judge")) | {
         "start": midnights[0],
@@ -55,13 +62,11 @@ def _sums(snapshot: Snapshot, days: list[date], midnights: list[datetime]) -> di
         "calendar": pa.table({"slot": [(day - days[0]).days for day in days], "day": days}),
     }
     cells = snapshot.query("figures/cells", **values)
-    shared = snapshot.query("figures/shared_rubrics", cells=cells)
+    overlaps = sum_overlaps(snapshot, cells, values)
     return {
         DAILY_SCORES: cells,
         DAILY_RUNS: snapshot.query("figures/run_counts", **values),
-        DAILY_OVERLAPS: snapshot.query("figures/overlaps", shared_rubrics=shared, **values)
-        if len(shared)
-        else DAILY_OVERLAPS.schema.empty_table(),
+        DAILY_OVERLAPS: DAILY_OVERLAPS.schema.empty_table() if overlaps is None else overlaps,
     }
 
 

@@ -125,9 +125,10 @@ class _Job:
         return self._id
 
     def _claim(self, change: Change, start: Start) -> tuple[str, bool]:
-        fingerprint = self._fingerprint
-        earlier = _to_resume(change.snapshot, fingerprint, start)
-        campaign_id = earlier["campaign_id"] if earlier else records.create(change, self._plan, fingerprint)
+        earlier = _to_resume(change.snapshot, self._fingerprint, start)
+        campaign_id = (
+            earlier["campaign_id"] if earlier else records.create(change, self._plan, self._fingerprint)
+        )
         state = {
             "status": "preparing",
             "message": None,

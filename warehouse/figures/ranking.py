@@ -22,7 +22,7 @@ class Ranking:
 
     def __init__(self, snapshot: Snapshot, values: dict[str, Any]) -> None:
         """`values` are those of `evals/ranking`."""
-        self._snapshot = snapshot.narrowed(values["start"], values["stop"])
+        self._snapshot = snapshot
         self._values = values
         self._is_of_verdicts_alone = not values["reads_runs"] and values["show"] == "graded"
         self._first: pa.Table | None = None
@@ -32,7 +32,7 @@ class Ranking:
     def count(self) -> int:
         with self._lock:
             if self._total is None and self._is_count_stored():
-                self._total = self._snapshot.rows("evals/stored_count", **self._values)[0]["total"]
+                self._total = self._whole_days().rows("evals/stored_count", **self._values)[0]["total"]
             return self._rank_all(1) if self._total is None else self._total
 
     def first(self, needed: int) -> pa.Table:

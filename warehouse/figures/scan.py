@@ -39,7 +39,11 @@ class Scan:
         return self.snapshot.query(name, **self.values | values)
 
     def query_both_windows(self, name: str, /, **values: Any) -> pa.Table:
-        return self.query(name, **self.window.with_preceding.values() | values)
+        return self.query(name, **self._both_windows | values)
+
+    @cached_property
+    def _both_windows(self) -> dict[str, Any]:
+        return self.window.with_preceding.values()
 
     @cached_property
     def _has_stored_sums(self) -> bool:
@@ -56,8 +60,7 @@ class Scan:
         if self._has_stored_sums:
             has_any = self.snapshot.files(DAILY_OVERLAPS)
             return self.query_both_windows("figures/stored/overlaps") if has_any else None
-        shared = self.query("figures/shared_rubrics", cells=self.cells)
-        return self.query_both_windows("figures/overlaps", shared_rubrics=shared) if len(shared) else None
+        return daily_sums.sum_overlaps(self.snapshot, self.cells, self.values | self._both_windows)
 
     def means_of_both_windows(self, *by: str) -> pa.Table:
         return means(self.snapshot, self.cells, ["is_current", *by], self.overlaps)

@@ -62,8 +62,7 @@ class Window:
 
     @property
     def has_utc_days(self) -> bool:
-        days = (self.first_day + timedelta(offset) for offset in range(self.days + 1))
-        return all(self.start_of(day).time() == time() for day in days)
+        return all(self.start_of(day).time() == time() for day in self._days_and_next())
 
     def start_of(self, day: date) -> datetime:
         return datetime.combine(day, time(), zone(self.tz)).astimezone(UTC)
@@ -74,7 +73,7 @@ class Window:
         Converting every row's time to the zone is slow. So time is cut into slots that never cross
         a local midnight, and `calendar` gives the day of each, with that day's bounds.
         """
-        days = [self.first_day + timedelta(offset) for offset in range(self.days + 1)]
+        days = self._days_and_next()
         seconds = np.array([self.start_of(day).timestamp() for day in days], np.int64)
         midnights = (seconds - seconds[0]) // _QUARTER_HOUR
         quarters = int(np.gcd.reduce(midnights)) or 1
@@ -92,6 +91,9 @@ class Window:
             "slot_seconds": quarters * _QUARTER_HOUR,
             "calendar": pa.table(calendar),
         }
+
+    def _days_and_next(self) -> list[date]:
+        return [self.first_day + timedelta(offset) for offset in range(self.days + 1)]
 
     def __str__(self) -> str:
         return f"{self.first_day} to {self.last_day} ({self.tz})"
