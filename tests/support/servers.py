@@ -1,17 +1,23 @@
 """Runs a server on loopback for as long as a test or benchmark needs it."""
 
 import os
+import random
 import signal
 import socket
 import subprocess
 import time
 from contextlib import contextmanager, suppress
+from itertools import cycle
+
+# Below the ports that the system hands out, or a connection could take one before its server has started.
+_PORTS = cycle(random.SystemRandom().sample(range(20_000, 32_000), 2_000))
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    while True:
+        with suppress(OSError), socket.socket() as probe:
+            probe.bind(("127.0.0.1", port := next(_PORTS)))
+            return port
 
 
 @contextmanager
